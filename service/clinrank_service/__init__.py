@@ -1,0 +1,1 @@
+"""The HTTP API, the report and the command line."""

@@ -1,0 +1,1 @@
+"""SQL tables, job transitions and dataset files."""

@@ -1,0 +1,1 @@
+"""Runs queued jobs, embedded or under Celery."""
