@@ -1,0 +1,141 @@
+"""A table as standardised numbers, for everything that fits a linear combination or a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from clinrank import threads
+from clinrank.arrays import Floats, Ints, kernel
+from clinrank.methods.common.moments import column_moments
+from clinrank.tables.table import Column, Table, shared
+
+_NUMERIC = -1
+_ABSENT_LEVEL = 2**31
+
+
+@kernel
+def _encode(
+    values: Floats, source: Ints, level: Ints, center: Floats, scale: Floats, terms: Floats
+) -> None:
+    for term in range(len(source)):
+        column, encoded = values[source[term]], terms[term]
+        code, mean, factor = level[term], center[term], 1.0 / scale[term]
+        for i in range(len(column)):
+            x = column[i] if code == _NUMERIC else (1.0 if column[i] == code else 0.0)
+            encoded[i] = (x - mean) * factor if column[i] == column[i] else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """One term for a numeric column and one for each level, in column order.
+
+    A gap takes the term's mean. On the rows that it was fitted to, a term then has mean 0 and
+    sample variance 1. A column that is constant there has no term.
+    """
+
+    source: Ints  # the position of each term's column
+    level: Ints  # its level's code, or -1
+    center: Floats
+    scale: Floats
+
+    def matrix(self, table: Table) -> Floats:
+        """(terms, rows), for a table with the columns and levels of the fitted one."""
+        terms = np.empty((len(self.source), table.rows))
+        parts = (self.source, self.level, self.center, self.scale, terms)
+        threads.blocks(
+            lambda a, b: _encode(table.values, *(part[a:b] for part in parts)),
+            len(terms),
+            work=terms.size,
+        )
+        return terms
+
+
+@shared
+def encoding(table: Table, every_level: bool) -> Encoding:
+    """Unless `every_level`, the commonest level has no term. Two levels always share one."""
+    origin, count, mean, squares = column_moments(table)
+    numeric = np.flatnonzero(~table.categorical & (squares > 0))
+    parts = [(numeric, np.full(len(numeric), _NUMERIC), (origin + mean)[numeric], squares[numeric])]
+    for position in np.flatnonzero(table.categorical & (squares > 0)):
+        codes = table.values[position]
+        sizes = np.bincount(codes[~np.isnan(codes)].astype(np.int64))
+        levels = np.flatnonzero(sizes)
+        if len(levels) == 2 or not every_level:
+            levels = levels[levels != sizes.argmax()]
+        share = sizes[levels] / count[position]
+        parts.append((np.full(len(levels), position), levels, share, sizes[levels] * (1 - share)))
+    source, level, center, squares = (np.concatenate(part) for part in zip(*parts, strict=True))
+    order = np.argsort(source, kind="stable")
+    scale = np.sqrt(squares[order] / max(table.rows - 1, 1))
+    return Encoding(source[order], level[order], center[order], scale)
+
+
+@shared
+def design(table: Table, every_level: bool) -> Floats:
+    """The table under its own encoding, as (terms, rows). Shared, so never change it."""
+    return encoding(table, every_level).matrix(table)
+
+
+class Term(BaseModel):
+    column: str
+    level: str | None
+    center: float
+    scale: float
+
+
+class Projection(BaseModel):
+    """New columns, each a weighted sum of terms: components, or a compound feature."""
+
+    names: list[str]
+    terms: list[Term]
+    weights: list[list[float]]
+    # Whether the selected columns are also kept, or replaced.
+    beside_selected: bool
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        fitted: Encoding,
+        weights: Floats,
+        names: list[str],
+        *,
+        beside_selected: bool,
+    ) -> "Projection":
+        """From `weights` of (new columns, terms). A term with no weight is left out."""
+        used = np.flatnonzero((weights != 0).any(axis=0))
+        columns = [table.columns[position] for position in fitted.source[used]]
+        terms = [
+            Term(
+                column=column.name,
+                level=column.levels[fitted.level[term]] if column.levels else None,
+                center=fitted.center[term],
+                scale=fitted.scale[term],
+            )
+            for term, column in zip(used, columns, strict=True)
+        ]
+        kept = weights[:, used].tolist()
+        return cls(names=names, terms=terms, weights=kept, beside_selected=beside_selected)
+
+    def apply(self, table: Table) -> Table:
+        """The new columns. Columns and levels are matched by name."""
+        source = [table.position[term.column] for term in self.terms]
+        codes = [
+            _code(table.columns[position], term.level)
+            for position, term in zip(source, self.terms, strict=True)
+        ]
+        fitted = Encoding(
+            np.array(source, np.int64),
+            np.array(codes, np.int64),
+            np.array([term.center for term in self.terms]),
+            np.array([term.scale for term in self.terms]),
+        )
+        weights = np.array(self.weights).reshape(len(self.names), len(self.terms))
+        return Table(tuple(Column(name) for name in self.names), weights @ fitted.matrix(table))
+
+
+def _code(column: Column, level: str | None) -> int:
+    if level is None:
+        return _NUMERIC
+    return column.levels.index(level) if level in column.levels else _ABSENT_LEVEL

@@ -1,0 +1,1 @@
+"""From bytes to a typed, screened table and its outcome."""

@@ -1,0 +1,77 @@
+"""One pool of threads for the whole engine. Work that is already on it stays serial."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from clinrank import progress
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+# Less work than this, in operations of about a nanosecond, is not worth waking a thread for.
+_WORTH_A_THREAD = 400_000
+_BLOCKS_PER_THREAD = 4
+
+_local = threading.local()
+
+
+def count() -> int:
+    """How many threads work started from here may use."""
+    if getattr(_local, "pooled", False):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("CLINRANK_THREADS") or cores or 1))
+
+
+def each(
+    function: Callable[[Item], Answer], items: Iterable[Item], *, report: bool = False
+) -> list[Answer]:
+    """`function` of each item, in order, with BLAS on one thread. `report` advances progress."""
+    items = list(items)
+    threads = count()
+    if threads == 1 or len(items) < 2:
+        return _collect(map(function, items), len(items), report)
+    with _blas().limit(limits=1):
+        return _collect(_pool(threads).map(function, items), len(items), report)
+
+
+def blocks(function: Callable[[int, int], Answer], size: int, *, work: float) -> list[Answer]:
+    """Call `function(start, stop)` over `range(size)`, which costs `work` operations in all."""
+    threads = count()
+    parts = min(size, threads * _BLOCKS_PER_THREAD, int(work // _WORTH_A_THREAD))
+    if threads == 1 or parts < 2:
+        return [function(0, size)]
+    edges = [size * part // parts for part in range(parts + 1)]
+    return each(lambda span: function(*span), pairwise(edges))
+
+
+def _collect(answers: Iterable[Answer], total: int, report: bool) -> list[Answer]:
+    done = []
+    for answer in answers:
+        done.append(answer)
+        if report:
+            progress.advance(len(done) / total)
+    return done
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "clinrank", lambda: setattr(_local, "pooled", True))
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
