@@ -36,8 +36,10 @@ class ReadOptions(Spec):
     encoding: str | None = None
 
 
-class TableSpec(Spec):
-    target: str
+class ReadingSpec(Spec):
+    """How a table is read and screened, with or without an outcome."""
+
+    target: str | None = None
     """The outcome column."""
     positive: Labels = []
     """Labels that count as the event. This or `negative` makes the outcome binary."""
@@ -76,3 +78,12 @@ class TableSpec(Spec):
     def protected_columns(self) -> list[str]:
         """The columns that screening must leave in."""
         return self.include
+
+
+class TableSpec(ReadingSpec):
+    target: str
+    """The outcome column."""
+
+
+class ProfileSpec(ReadingSpec):
+    """A dry run, which needs no outcome."""
