@@ -39,9 +39,9 @@ class Encoding:
     center: Floats
     scale: Floats
 
-    def matrix(self, table: Table) -> Floats:
+    def matrix(self, table: Table, out: Floats | None = None) -> Floats:
         """(terms, rows), for a table with the columns and levels of the fitted one."""
-        terms = np.empty((len(self.source), table.rows))
+        terms = np.empty((len(self.source), table.rows)) if out is None else out
         parts = (self.source, self.level, self.center, self.scale, terms)
         threads.blocks(
             lambda a, b: _encode(table.values, *(part[a:b] for part in parts)),
