@@ -1,5 +1,6 @@
 """One pool of threads for the whole engine. Work that is already on it stays serial."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -31,12 +32,19 @@ def count() -> int:
 
 
 def each(
-    function: Callable[[Item], Answer], items: Iterable[Item], *, report: bool = False
+    function: Callable[[Item], Answer],
+    items: Iterable[Item],
+    *,
+    report: bool = False,
+    work: float = math.inf,
 ) -> list[Answer]:
-    """`function` of each item, in order, with BLAS on one thread. `report` advances progress."""
+    """`function` of each item, in order, with BLAS on one thread. `report` advances progress.
+
+    If one item's `work` is small, it is mostly Python, and threads would only fight over the GIL.
+    """
     items = list(items)
     threads = count()
-    if threads == 1 or len(items) < 2:
+    if threads == 1 or len(items) < 2 or work < _WORTH_A_THREAD:
         return _collect(map(function, items), len(items), report)
     with _blas().limit(limits=1):
         return _collect(_pool(threads).map(function, items), len(items), report)

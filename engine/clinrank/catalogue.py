@@ -1,0 +1,57 @@
+"""What a job can ask for, read from the registries."""
+
+from typing import Any
+
+from clinrank.methods import RANKERS
+from clinrank.methods.registry import Gaps
+from clinrank.schema import Result
+from clinrank.selection.cutoffs import CUTOFFS
+from clinrank.tables.outcome import Target
+from clinrank.tables.table import Kind
+
+
+class MethodEntry(Result):
+    name: str
+    summary: str
+    targets: list[Target]
+    features: list[Kind]
+    gaps: Gaps
+    """Whether it scores each column's own rows, fills gaps, or has its own rule for them."""
+    adjusts: bool
+    """Whether it takes `adjust_for`."""
+    ignores_outcome: bool
+    options: dict[str, Any]
+    """Its options, with their defaults."""
+
+
+class CutoffEntry(Result):
+    name: str
+    example: str
+    summary: str
+
+
+class Catalogue(Result):
+    methods: list[MethodEntry]
+    cutoffs: list[CutoffEntry]
+
+
+def catalogue() -> Catalogue:
+    return Catalogue(
+        methods=[
+            MethodEntry(
+                name=name,
+                summary=method.summary,
+                targets=[target for target in Target if target in method.targets],
+                features=[kind for kind in Kind if kind in method.features],
+                gaps=method.gaps,
+                adjusts=method.adjusts,
+                ignores_outcome=method.ignores_outcome,
+                options=method.options().model_dump(mode="json") if method.options else {},
+            )
+            for name, method in sorted(RANKERS.items())
+        ],
+        cutoffs=[
+            CutoffEntry(name=rule.name, example=rule.example, summary=rule.summary)
+            for rule in CUTOFFS.values()
+        ],
+    )

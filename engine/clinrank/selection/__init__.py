@@ -1,0 +1,1 @@
+"""From scores to an order, a selection and a result."""

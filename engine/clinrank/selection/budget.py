@@ -1,0 +1,53 @@
+"""How much stability and description a job gets when its spec does not say.
+
+The choice rests on the table's size and never on the clock, so a result does not depend on load.
+"""
+
+from typing import NamedTuple
+
+from clinrank.errors import LimitError
+from clinrank.limits import Limits
+from clinrank.methods import RANKERS
+from clinrank.selection.cutoffs.registry import parse_cutoff
+from clinrank.selection.spec import DEFAULT_METHODS, RankSpec
+from clinrank.tables.outcome import Outcome
+from clinrank.tables.table import Table
+
+_HALF_SAMPLES = 30
+_MOST_DESCRIBED = 200
+# In operations of about a nanosecond. Who names a method expects that method's speed.
+_ALLOWANCE = 2e7
+_ALLOWANCE_OF_THE_DEFAULT = 3e9
+_SHARE_OF_THE_FIT = 0.05
+_TO_COPY_A_CELL = 2
+_TO_DESCRIBE_A_CELL = 100
+_TO_DESCRIBE_A_FEATURE = 100_000
+
+
+class Budget(NamedTuple):
+    fit_operations: float
+    half_samples: int
+    described: int
+
+
+def plan(table: Table, outcome: Outcome, spec: RankSpec) -> Budget:
+    fit = _TO_COPY_A_CELL * table.values.size + sum(
+        RANKERS[name].operations(table, outcome, spec.options_for(name)) for name in spec.methods
+    )
+    allowance = _ALLOWANCE_OF_THE_DEFAULT if spec.methods == DEFAULT_METHODS else _ALLOWANCE
+    allowance = max(allowance, _SHARE_OF_THE_FIT * fit)
+
+    half_samples = spec.bootstraps
+    if half_samples is None:
+        searches = parse_cutoff(spec.cutoff).rule.fits_models
+        cheap = not searches and _HALF_SAMPLES * fit / 2 <= allowance
+        half_samples = _HALF_SAMPLES if cheap else 0
+    if half_samples * fit / 2 > Limits().max_operations:
+        detail = f"Refitting on {half_samples} half-samples would take far too long."
+        raise LimitError("too_costly", f"{detail} Use fewer `bootstraps`, or a quicker method.")
+
+    described = spec.describe
+    if described is None:
+        one = _TO_DESCRIBE_A_CELL * table.rows + _TO_DESCRIBE_A_FEATURE
+        described = min(_MOST_DESCRIBED, int(allowance // one))
+    return Budget(fit, half_samples, min(described, table.width))

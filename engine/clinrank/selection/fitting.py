@@ -1,0 +1,142 @@
+"""Everything that is learnt from rows. A ranking, a fold and a half-sample all come through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from clinrank import progress
+from clinrank.arrays import Ints
+from clinrank.errors import InputError
+from clinrank.limits import Limits
+from clinrank.methods import RANKERS
+from clinrank.methods.registry import Ranker
+from clinrank.methods.scores import Scores, ranks_of
+from clinrank.selection.consensus import consensus
+from clinrank.selection.cutoffs.registry import Candidates, Choice, parse_cutoff
+from clinrank.selection.selection import Selection
+from clinrank.selection.spec import RankSpec, SelectionSpec
+from clinrank.tables.outcome import Outcome, Task
+from clinrank.tables.preparation import Preparation
+from clinrank.tables.sampling import balanced_rows, one_row_per_patient
+from clinrank.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Pooled and filled rows. `table` and `outcome` are also down-sampled, if that was asked."""
+
+    preparation: Preparation
+    table: Table
+    outcome: Outcome
+    full_table: Table
+    full_outcome: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    prepared: Prepared
+    spec: SelectionSpec
+    by_method: dict[str, Scores]
+    _choices: dict[str, Choice] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The one method's, or the consensus of several."""
+        first, *others = self.by_method.values()
+        return consensus([first, *others]) if others else first
+
+    @cached_property
+    def ranks(self) -> Ints:
+        return ranks_of(self.scores.order)
+
+    def choose(self, cutoff: str) -> Choice:
+        """The chosen positions in rank order, the kept columns among them."""
+        if cutoff not in self._choices:
+            choice = self._cut(cutoff)
+            position = self.prepared.table.position
+            kept = [position[name] for name in self.spec.keep if name in position]
+            chosen = np.union1d(choice.positions, kept).astype(np.int64)
+            self._choices[cutoff] = choice._replace(positions=chosen[self.ranks[chosen].argsort()])
+        return self._choices[cutoff]
+
+    def select(self, cutoff: str) -> Selection:
+        positions = self.choose(cutoff).positions
+        selected = columns = [self.prepared.table.names[position] for position in positions]
+        projection = self.scores.derive(positions) if self.scores.derive else None
+        if projection and not projection.beside_selected:
+            columns = [name for name in selected if name in self.spec.keep]
+        selection = Selection(selected=selected, columns=columns, projection=projection)
+        selection.preparation = self.prepared.preparation.only(selection.inputs)
+        return selection
+
+    def _cut(self, cutoff: str) -> Choice:
+        rule = parse_cutoff(cutoff)
+        seen = Candidates(self.prepared.table, self.prepared.outcome, self.scores, self.spec.seed)
+        if not rule.rule.reads_scores or len(self.by_method) == 1:
+            return rule.choose(seen)
+        votes = np.zeros(seen.table.width)
+        for scores in self.by_method.values():
+            votes[rule.choose(seen._replace(scores=scores)).positions] += 1
+        return Choice(np.flatnonzero(votes > len(self.by_method) / 2))
+
+
+def require_suitable(table: Table, outcome: Outcome, spec: SelectionSpec) -> None:
+    """Refuse at once a job that one of its methods cannot do."""
+    if spec.balance == "downsample" and outcome.task is not Task.CLASSIFICATION:
+        raise InputError("invalid_spec", "`balance` needs an outcome that is made of classes.")
+    limits = Limits()
+    for name in spec.methods:
+        RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits)
+
+
+def prepare(table: Table, outcome: Outcome, spec: SelectionSpec) -> Prepared:
+    preparation = Preparation.fit(table, spec.missing)
+    table = preparation.apply(table)
+    if (covariates := outcome.covariates) is not None:
+        pooled = Preparation.fit(covariates, spec.missing).apply(covariates)
+        outcome = replace(outcome, covariates=pooled)
+    if spec.balance == "none":
+        return Prepared(preparation, table, outcome, table, outcome)
+    rows = balanced_rows(table, outcome, spec.seed)
+    return Prepared(preparation, table.take(rows), outcome.take(rows), table, outcome)
+
+
+def rank_features(
+    prepared: Prepared, methods: Sequence[str], spec: SelectionSpec, wanted: int = 0
+) -> Ranking:
+    """`wanted` is the most features that a cut-off will count off."""
+    by_method = {}
+    for index, name in enumerate(methods):
+        with progress.stage(
+            f"scoring with {name}", index / len(methods), (index + 1) / len(methods)
+        ):
+            by_method[name] = _score(RANKERS[name], prepared, spec, wanted)
+    return Ranking(prepared, spec, by_method)
+
+
+def rank_by_spec(table: Table, outcome: Outcome, spec: RankSpec) -> Ranking:
+    wanted = parse_cutoff(spec.cutoff).wanted(table.width)
+    return rank_features(prepare(table, outcome, spec), spec.methods, spec, wanted)
+
+
+def fit(table: Table, outcome: Outcome, spec: RankSpec) -> Selection:
+    return rank_by_spec(table, outcome, spec).select(spec.cutoff)
+
+
+def _score(method: Ranker, prepared: Prepared, spec: SelectionSpec, wanted: int) -> Scores:
+    table, outcome = prepared.table, prepared.outcome
+    if method.ignores_balance:
+        table, outcome = prepared.full_table, prepared.full_outcome
+    options = spec.options_for(method.name)
+    scores = method.score(table, outcome, options, spec.seed, wanted)
+    if outcome.groups is None or method.allows_for_groups:
+        return scores
+    scores = replace(scores, ci_low=None, ci_high=None)
+    if scores.log_p is None:
+        return scores
+    # A patient's rows are not independent, so the test is redone on one row of each.
+    rows = one_row_per_patient(table, outcome, spec.seed)
+    tested = method.score(table.take(rows), outcome.take(rows), options, spec.seed, wanted)
+    return replace(scores, priority=scores.sort_key, log_p=tested.log_p, q=tested.q)

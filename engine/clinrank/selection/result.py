@@ -1,0 +1,125 @@
+"""The answer to a ranking job."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from clinrank.methods.details import Details
+from clinrank.schema import Result
+from clinrank.selection.consensus import Agreement
+from clinrank.tables.result import TableReport
+from clinrank.tables.table import Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Score(Result):
+    value: float | None
+    """The method's own statistic. Null if it is undefined or infinite, and `note` says which."""
+    rank: int
+    p_value: float | None = None
+    q_value: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    note: str | None = None
+
+
+Direction = Literal["higher", "lower", "u_shaped", "inverted_u", "varies", "unclear"]
+Measure = Literal["risk_ratio", "odds_ratio", "hazard_ratio", "mean_difference"]
+
+
+class Effect(Result):
+    """A feature's association with the outcome, on its own or beyond `adjust_for`."""
+
+    measure: Measure
+    value: float
+    ci_low: float
+    ci_high: float
+    contrast: str
+    """What is compared, in words: "per 10 higher", or "Yes against No"."""
+    step: float | None = None
+    """For a measurement, the rise that the effect is for."""
+    outcome_class: str | None = None
+    """With more than two classes, the one that is set against the rest."""
+
+
+class ShapeBin(Result):
+    label: str
+    rows: int
+    value: float
+    """The event's rate, the outcome's mean, or for survival the events per unit of time."""
+
+
+class FeatureStability(Result):
+    frequency: float
+    """The share of half-samples in which the feature was selected."""
+    rank_low: int
+    rank_high: int
+
+
+class Redundancy(Result):
+    name: str
+    """The higher-ranked feature that this one mostly repeats."""
+    correlation: float
+
+
+class Feature(Result):
+    name: str
+    rank: int
+    selected: bool
+    kind: Kind
+    missing: float
+    """The share of the rows used that lack a value."""
+    scores: dict[str, Score]
+    direction: Direction | None = None
+    """Where the outcome goes as the feature rises; `varies` is by level, or by gaps."""
+    effect: Effect | None = None
+    shape: list[ShapeBin] | None = None
+    repeats: Redundancy | None = None
+    stability: FeatureStability | None = None
+
+
+class Stability(Result):
+    samples: int
+    nogueira: float | None
+    """1 if every half-sample selects the same features, about 0 for a random choice."""
+
+
+class CorrelationMap(Result):
+    """Among the top features: Spearman's for numbers and flags, unsigned for categories."""
+
+    names: list[str]
+    values: list[list[float]]
+
+
+class RankResult(TableReport):
+    kind: Literal["rank"] = "rank"
+    methods: list[str]
+    cutoff: str
+    seed: int
+    selected: list[str]
+    features: list[Feature]
+    """In rank order."""
+    agreement: Agreement | None = None
+    stability: Stability | None = None
+    correlations: CorrelationMap | None = None
+    details: dict[str, Details] = {}
+    """By method: components, compound weights and the like."""
+    cutoff_curve: list[float] | None = None
+    """For a cut-off that searches, its score after each step."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each feature, without the columns that are empty throughout."""
+        import pandas as pd
+
+        return pd.DataFrame(map(_flat, self.features)).dropna(axis="columns", how="all")
+
+
+def _flat(feature: Feature) -> dict[str, Any]:
+    row = {name: getattr(feature, name) for name in ("name", "rank", "selected", "missing")}
+    row["kind"] = feature.kind.value
+    row["direction"] = feature.direction
+    parts = {"effect": feature.effect, "stability": feature.stability, "repeats": feature.repeats}
+    for prefix, part in (feature.scores | parts).items():
+        for field, value in vars(part).items() if part else ():
+            row[prefix if field in ("value", "name") else f"{prefix}_{field}"] = value
+    return row

@@ -1,0 +1,44 @@
+"""A fitted selection: all that is needed to reduce a new table, as JSON."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from clinrank.methods.common.design import Projection
+from clinrank.tables.dataset import ColumnRecipe
+from clinrank.tables.preparation import Preparation
+from clinrank.tables.table import Table
+
+
+class Selection(BaseModel):
+    selected: list[str]
+    # The columns that are passed on as they are: the selected ones, unless components replace them.
+    columns: list[str]
+    projection: Projection | None = None
+    preparation: Preparation = Preparation()
+    # How each input was typed, for reading it from another file.
+    recipes: dict[str, ColumnRecipe] = {}
+
+    @property
+    def inputs(self) -> list[str]:
+        terms = self.projection.terms if self.projection else []
+        return list(dict.fromkeys([*self.columns, *(term.column for term in terms)]))
+
+    @property
+    def outputs(self) -> list[str]:
+        return self.columns + (self.projection.names if self.projection else [])
+
+    def reading(self, recipes: dict[str, ColumnRecipe]) -> "Selection":
+        """A copy that knows how to type its inputs."""
+        return self.model_copy(update={"recipes": {name: recipes[name] for name in self.inputs}})
+
+    def apply(self, table: Table) -> Table:
+        """The reduced table, from one that has the inputs, neither pooled nor filled."""
+        inputs = table.select(table.position[name] for name in self.inputs)
+        prepared = self.preparation.apply(inputs)
+        if self.projection is None:
+            return prepared
+        derived, passed = self.projection.apply(prepared), len(self.columns)
+        return Table(
+            prepared.columns[:passed] + derived.columns,
+            np.concatenate([prepared.values[:passed], derived.values]),
+        )

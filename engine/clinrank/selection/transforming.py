@@ -1,0 +1,81 @@
+"""Applies a fitted selection to a new table."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+from clinrank import progress
+from clinrank.arrays import Floats
+from clinrank.errors import InputError
+from clinrank.schema import Result, Spec
+from clinrank.selection.selection import Selection
+from clinrank.spreadsheet import write_csv
+from clinrank.tables.dataset import load_as
+from clinrank.tables.spec import Names, ReadOptions
+from clinrank.tables.table import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Format = Literal["csv", "parquet"]
+
+
+class TransformSpec(Spec):
+    format: Format = "csv"
+    passthrough: Names = []
+    """Key columns to copy into the output as they are."""
+    read: ReadOptions = ReadOptions()
+
+    def named_columns(self) -> list[str]:
+        return self.passthrough
+
+
+class TransformResult(Result):
+    kind: Literal["transform"] = "transform"
+    rows: int
+    columns: list[str]
+    format: Format
+    sha256: str | None
+    """Of the uploaded bytes."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The output's columns."""
+        import pandas as pd
+
+        return pd.DataFrame({"name": self.columns})
+
+
+def reduced(
+    source: Any, selection: Selection, spec: TransformSpec
+) -> tuple[pl.DataFrame, str | None]:
+    """The key columns and the selection's outputs, in the input's row order, and its hash."""
+    keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
+    table, copied, sha256 = load_as(source, selection.recipes, spec.read, keys)
+    table = selection.apply(table)
+    return pl.DataFrame([*copied, *map(_series, table.columns, table.values)]), sha256
+
+
+def transform_with(
+    source: Any, selection: Selection, spec: TransformSpec, output: Path
+) -> TransformResult:
+    if not selection.outputs:
+        detail = "That job selected no feature. Rank again with another `cutoff`, or with `keep`."
+        raise InputError("nothing_selected", detail)
+    with progress.stage("reading the table", 0.0, 0.7):
+        frame, sha256 = reduced(source, selection, spec)
+    with progress.stage("writing the table", 0.7, 1.0):
+        if spec.format == "csv":
+            write_csv(frame, output)
+        else:
+            frame.write_parquet(output)
+    return TransformResult(
+        rows=frame.height, columns=frame.columns, format=spec.format, sha256=sha256
+    )
+
+
+def _series(column: Column, values: Floats) -> pl.Series:
+    series = pl.Series(column.name, values, nan_to_null=True)
+    if column.levels:
+        return pl.Series(column.name, column.levels).gather(series.cast(pl.UInt32))
+    return series
