@@ -12,6 +12,7 @@ from clinrank.methods.scores import Scores, ranks_of
 from clinrank.schema import Notice
 from clinrank.selection.budget import Budget, plan
 from clinrank.selection.consensus import agreement
+from clinrank.selection.description import describe
 from clinrank.selection.fitting import Ranking, rank_by_spec, require_suitable
 from clinrank.selection.result import RankResult, Stability
 from clinrank.selection.selection import Selection
@@ -62,6 +63,12 @@ def _result(
 ) -> RankResult:
     choice = ranking.choose(spec.cutoff)
     features = _features(dataset, ranking, set(selection.selected), resampled)
+    correlations = None
+    if budget.described:
+        top = ranking.prepared.full_table.select(ranking.scores.order[: budget.described])
+        descriptions, correlations = describe(top, ranking.prepared.full_outcome)
+        for feature, description in zip(features, descriptions, strict=False):
+            feature |= description
     warnings = dataset.report.warnings + _warnings(ranking, selection)
     if spec.bootstraps and resampled is None:
         message = "Stability is not given, since half of the patients are too few to rank on."
@@ -75,6 +82,7 @@ def _result(
         features=features,
         agreement=agreement(ranking.by_method) if len(spec.methods) > 1 else None,
         stability=resampled and Stability(samples=resampled.samples, nogueira=resampled.nogueira),
+        correlations=correlations,
         details={
             name: scores.details(choice.positions)
             for name, scores in ranking.by_method.items()

@@ -38,8 +38,6 @@ class Effect(Result):
     """What is compared, in words: "per 10 higher", or "Yes against No"."""
     step: float | None = None
     """For a measurement, the rise that the effect is for."""
-    outcome_class: str | None = None
-    """With more than two classes, the one that is set against the rest."""
 
 
 class ShapeBin(Result):
@@ -74,6 +72,8 @@ class Feature(Result):
     """Where the outcome goes as the feature rises; `varies` is by level, or by gaps."""
     effect: Effect | None = None
     shape: list[ShapeBin] | None = None
+    outcome_class: str | None = None
+    """With more than two classes, the one that the direction, effect and shape are about."""
     repeats: Redundancy | None = None
     stability: FeatureStability | None = None
 
@@ -117,7 +117,7 @@ class RankResult(TableReport):
 def _flat(feature: Feature) -> dict[str, Any]:
     row = {name: getattr(feature, name) for name in ("name", "rank", "selected", "missing")}
     row["kind"] = feature.kind.value
-    row["direction"] = feature.direction
+    row["direction"], row["outcome_class"] = feature.direction, feature.outcome_class
     parts = {"effect": feature.effect, "stability": feature.stability, "repeats": feature.repeats}
     for prefix, part in (feature.scores | parts).items():
         for field, value in vars(part).items() if part else ():

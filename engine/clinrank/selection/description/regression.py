@@ -1,0 +1,63 @@
+"""The coefficient of one term, beyond the covariates, with an error that allows for patients."""
+
+import numpy as np
+from scipy import special
+
+from clinrank.arrays import Floats
+from clinrank.methods.common.design import design
+from clinrank.methods.common.newton import fit_logistic
+from clinrank.tables.outcome import Outcome, Task
+
+_UNDEFINED = np.nan, np.nan
+_SEPARATED_ERROR = 100
+
+
+def coefficient(term: Floats, outcome: Outcome) -> tuple[float, float]:
+    """The estimate and its standard error on the rows that have the term; NaN if there is none."""
+    rows = np.flatnonzero(~np.isnan(term))
+    if len(rows) < len(term):
+        term, outcome = term[rows], outcome.take(rows)
+    scale = term.std()
+    if not scale > 0 or outcome.y.min() == outcome.y.max():
+        return _UNDEFINED
+    terms = ((term - term.mean()) / scale)[None]
+    if outcome.covariates is not None:
+        terms = np.vstack([terms, design(outcome.covariates, False)])
+    if len(rows) <= len(terms) + 1:
+        return _UNDEFINED
+    fit = {Task.CLASSIFICATION: _logistic, Task.REGRESSION: _linear, Task.SURVIVAL: _cox}
+    estimate, variance = fit[outcome.task](terms, outcome)
+    return estimate / scale, np.sqrt(variance) / scale
+
+
+def _logistic(terms: Floats, outcome: Outcome) -> tuple[float, float]:
+    fit = fit_logistic(terms, outcome.y)
+    coefficients, variance = fit.coefficients[:, 0], fit.covariance[1, 1]
+    if variance > _SEPARATED_ERROR**2:
+        return _UNDEFINED
+    if outcome.groups is not None:
+        residuals = outcome.y - special.expit(coefficients @ fit.model.terms)
+        variance = _sandwich(fit.covariance[1] @ fit.model.terms * residuals, outcome)
+    return coefficients[1], variance
+
+
+def _linear(terms: Floats, outcome: Outcome) -> tuple[float, float]:
+    """Always with the sandwich: a length of stay varies more where it is longer."""
+    centred = outcome.y - outcome.y.mean()
+    solver = np.linalg.pinv(terms @ terms.T, hermitian=True, rtol=1e-10) @ terms
+    if abs(solver[0] @ terms[0] - 1) > 1e-6:  # the covariates already hold the term
+        return _UNDEFINED
+    coefficients = solver @ centred
+    leverage = np.minimum((solver * terms).sum(axis=0) + 1 / len(centred), 0.99)
+    residuals = (centred - coefficients @ terms) / (1 - leverage)
+    return coefficients[0], _sandwich(solver[0] * residuals, outcome)
+
+
+def _cox(terms: Floats, outcome: Outcome) -> tuple[float, float]:
+    return _UNDEFINED
+
+
+def _sandwich(influence: Floats, outcome: Outcome) -> float:
+    if outcome.groups is not None:
+        influence = np.bincount(outcome.groups, influence)
+    return float(influence @ influence) if len(influence) > 1 else np.nan
