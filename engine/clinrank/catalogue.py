@@ -4,9 +4,10 @@ from typing import Any
 
 from clinrank.methods import RANKERS
 from clinrank.methods.registry import Gaps
+from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
 from clinrank.schema import Result
 from clinrank.selection.cutoffs import CUTOFFS
-from clinrank.tables.outcome import Target
+from clinrank.tables.outcome import Target, Task
 from clinrank.tables.table import Kind
 
 
@@ -30,9 +31,25 @@ class CutoffEntry(Result):
     summary: str
 
 
+class ModelEntry(Result):
+    name: str
+    summary: str
+
+
+class MetricEntry(Result):
+    name: str
+    summary: str
+    tasks: list[Task]
+    higher_is_better: bool
+
+
 class Catalogue(Result):
     methods: list[MethodEntry]
     cutoffs: list[CutoffEntry]
+    classifiers: list[ModelEntry]
+    regressors: list[ModelEntry]
+    """What `classifiers` can name when the outcome is continuous."""
+    metrics: list[MetricEntry]
 
 
 def catalogue() -> Catalogue:
@@ -53,5 +70,16 @@ def catalogue() -> Catalogue:
         cutoffs=[
             CutoffEntry(name=rule.name, example=rule.example, summary=rule.summary)
             for rule in CUTOFFS.values()
+        ],
+        classifiers=[ModelEntry(name=m.name, summary=m.summary) for m in CLASSIFIERS.values()],
+        regressors=[ModelEntry(name=m.name, summary=m.summary) for m in REGRESSORS.values()],
+        metrics=[
+            MetricEntry(
+                name=metric.name,
+                summary=metric.summary,
+                tasks=sorted(metric.tasks),
+                higher_is_better=metric.higher_is_better,
+            )
+            for metric in METRICS.values()
         ],
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinrank.catalogue import Catalogue, catalogue
+from clinrank.evaluation import EvaluateResult, EvaluateSpec, evaluate_with
 from clinrank.schema import Result, Spec
 from clinrank.selection.ranking import rank_with
 from clinrank.selection.result import RankResult
@@ -34,6 +35,10 @@ def _rank(source: Path, spec: RankSpec, **_: Any) -> Finished:
     return Finished(*rank_with(source, spec))
 
 
+def _evaluate(source: Path, spec: EvaluateSpec, **_: Any) -> Finished:
+    return Finished(*evaluate_with(source, spec))
+
+
 def _profile(source: Path, spec: ProfileSpec, **_: Any) -> Finished:
     return Finished(profile_with(source, spec))
 
@@ -44,6 +49,7 @@ def _transform(source: Path, spec: TransformSpec, selection: Any, output: Path) 
 
 KINDS = {
     "rank": JobKind(RankSpec, RankResult, _rank),
+    "evaluate": JobKind(EvaluateSpec, EvaluateResult, _evaluate),
     "profile": JobKind(ProfileSpec, ProfileResult, _profile),
     "transform": JobKind(TransformSpec, TransformResult, _transform),
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from clinrank.evaluation import evaluate
 from clinrank.methods import RANKERS
 from clinrank.selection.ranking import rank
 from clinrank.selection.spec import DEFAULT_METHODS
@@ -31,6 +32,8 @@ def warm_up(everything: bool = False) -> None:
             for name in names:
                 if target in RANKERS[name].targets:
                     rank(path, methods=[name], bootstraps=2, **spec)
+            if everything and target is Target.BINARY:
+                evaluate(path, classifiers=["logistic"], validation={"folds": 2}, **spec)
 
 
 def _made_up() -> pl.DataFrame:

@@ -1,13 +1,13 @@
 """A quick cross-validated score of any subset of columns, for cut-offs that search."""
 
 import numpy as np
+from scipy.special import log_softmax
 
 from clinrank.arrays import Floats, Ints
 from clinrank.errors import InputError
 from clinrank.models.folds import Validation, first_of_each_class, make_folds
-from clinrank.models.linear import least_squares_weights, logistic_weights, with_intercept
 from clinrank.models.metrics import roc_auc
-from clinrank.models.prediction import observed
+from clinrank.models.prediction import logistic_log_odds, observed
 from clinrank.models.tally import rank_sums
 from clinrank.models.terms import Terms
 from clinrank.tables.outcome import Outcome, Task
@@ -36,29 +36,34 @@ class SubsetScorer:
         self._terms = Terms.fit(table, table)
         if outcome.covariates is not None:
             self._terms = self._terms.beside(Terms.fit(outcome.covariates, outcome.covariates))
-        self._fold = np.empty(len(rows), np.int64)
-        for number, fold in enumerate(make_folds(table, outcome, _FOLDS, seed)):
-            self._fold[fold.test] = number
-        self._tested = np.eye(_FOLDS.folds)[self._fold]
-        self._trained = np.ascontiguousarray(1 - self._tested.T)
-        self._truth = observed(outcome)
-        self._continuous = outcome.task is Task.REGRESSION
+        self._outcome = outcome
+        self._folds = make_folds(table, outcome, _FOLDS, seed)
+        self._tested = np.zeros((len(rows), len(self._folds)))
+        for number, fold in enumerate(self._folds):
+            self._tested[fold.test, number] = 1
 
     def score(self, places: Ints) -> float:
         """Of the columns at these places in `columns`."""
         terms = self._terms.train[self._terms.of(places)]
-        predicted = np.array([self._held_out(terms, y) for y in self._truth])
-        if self._continuous:
-            value = 1 - ((predicted - self._truth) ** 2).mean() / self._truth.var()
+        truth = observed(self._outcome)
+        predicted = np.empty_like(truth)
+        for train, test in self._folds:
+            predicted[:, test] = self._predict(terms[:, train], train, terms[:, test])
+        if self._outcome.task is Task.REGRESSION:
+            value = 1 - ((predicted - truth) ** 2).mean() / truth.var()
         else:
-            sums = rank_sums(predicted.round(_DECIMALS)[None], self._truth, self._tested)
-            value = roc_auc(sums).mean()
+            value = roc_auc(rank_sums(predicted.round(_DECIMALS)[None], truth, self._tested)).mean()
         return round(float(value), _DECIMALS)
 
-    def _held_out(self, terms: Floats, y: Floats) -> Floats:
-        fit = least_squares_weights if self._continuous else logistic_weights
-        by_fold = fit(terms, y, self._trained) @ with_intercept(terms)
-        return by_fold[self._fold, np.arange(len(y))]
+    def _predict(self, train: Floats, rows: Ints, test: Floats) -> Floats:
+        y = self._outcome.y[rows]
+        if self._outcome.task is not Task.REGRESSION:
+            odds = logistic_log_odds(train, y, self._outcome.classes, test)
+            return odds[1:] if len(odds) == 2 else log_softmax(odds, axis=0)
+        center = train.mean(axis=1, keepdims=True)
+        centred = train - center
+        slopes = np.linalg.solve(centred @ centred.T + np.eye(len(train)), centred @ y)
+        return y.mean() + slopes @ (test - center)
 
 
 def _sample(table: Table, outcome: Outcome, seed: int) -> Ints:

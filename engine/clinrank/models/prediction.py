@@ -4,16 +4,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
 from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.likelihood import Logistic
+from clinrank.methods.common.newton import fit_logistic
 from clinrank.models.folds import first_of_each_class
 from clinrank.models.learners import Learner
-from clinrank.models.linear import logistic_weights
 from clinrank.tables.outcome import Outcome, Task
 
 Threshold = Literal["prevalence", "native"]
@@ -98,7 +99,7 @@ def _fit(
         probability = np.where(
             np.isnan(probability).all(axis=0) & _local(model), prior, probability
         )
-        probability = probability[1:] if outcome.classes == 2 else probability
+        probability = _outputs(probability)
         return probability, probability, False
     margin = _margins(model, test)
     return margin, _calibrated(model, train, outcome, margin), True
@@ -115,15 +116,24 @@ def _margins(model: Any, rows: Floats) -> Floats:
 def _calibrated(model: Any, train: Floats, outcome: Outcome, margin: Floats) -> Floats:
     """Platt's scaling: a logistic curve through the margins of some training rows of each class."""
     rows = first_of_each_class(outcome, np.arange(len(train)), _CALIBRATION_ROWS_PER_CLASS)
-    stands_for = np.maximum(outcome.class_sizes / _CALIBRATION_ROWS_PER_CLASS, 1)[outcome.y[rows]]
-    probability = np.empty_like(margin)
-    for output, (seen, y) in enumerate(
-        zip(_margins(model, train[rows]), observed(outcome, rows), strict=True)
-    ):
-        center, scale = seen.mean(), max(seen.std(), 1e-12)
-        intercept, slope = logistic_weights(((seen - center) / scale)[None], y, stands_for[None])[0]
-        probability[output] = expit(intercept + slope * (margin[output] - center) / scale)
-    return probability if len(margin) == 1 else probability / probability.sum(axis=0)
+    seen = _margins(model, train[rows])
+    center, scale = seen.mean(), max(seen.std(), 1e-12)
+    odds = logistic_log_odds(
+        (seen - center) / scale, outcome.y[rows], outcome.classes, (margin - center) / scale
+    )
+    stands_for = np.maximum(outcome.class_sizes / _CALIBRATION_ROWS_PER_CLASS, 1)
+    return _outputs(softmax(odds + np.log(stands_for)[:, None], axis=0))
+
+
+def logistic_log_odds(train: Floats, y: Ints, classes: int, test: Floats) -> Floats:
+    """(classes, test rows), from a ridge logistic regression on (terms, rows)."""
+    fit = fit_logistic(train, y, classes, ridge=1.0)
+    weights = cast(Logistic, fit.model).contrasts @ fit.coefficients.T
+    return weights[:, :1] + weights[:, 1:] @ test
+
+
+def _outputs(by_class: Floats) -> Floats:
+    return by_class[1:] if len(by_class) == 2 else by_class
 
 
 def _highest(score: Floats, bar: float) -> Ints:

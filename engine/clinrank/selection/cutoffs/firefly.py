@@ -22,6 +22,7 @@ _ATTRACTION = 0.6  # beta at distance 0
 _ABSORPTION = 1.0  # gamma, for a squared distance that is a mean over the coordinates
 _JUMPING_COORDINATES = 1.5  # how many of them a move's random term changes, on average
 _JUMP = 2.0  # alpha
+_RETRIES = 10
 _FIRST_TEMPERATURE = 0.005
 _COOLING = 0.8
 
@@ -63,6 +64,9 @@ def search(objective: Callable[[Bools], float], width: int, seed: int) -> tuple[
             if light[j] <= light[i] and not (i == j == light.argmax()):
                 continue  # only the brightest moves by itself, at random
             moved = _move(swarm[i], swarm[j], rng)
+            for _ in range(_RETRIES):  # or a swarm that has gathered would stop exploring
+                if (moved > 0.5).tobytes() in seen:
+                    moved = _move(swarm[i], swarm[j], rng)
             gain = brightness(moved) - light[i]
             if gain >= 0 or math.exp(gain / temperature) > rng.random():
                 swarm[i], light[i] = moved, brightness(moved)
