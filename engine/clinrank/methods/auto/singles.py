@@ -1,0 +1,120 @@
+"""Each column's own evidence: the weighted harmonic mean of its tests' p-values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clinrank.arrays import Bools, Floats, Ints
+from clinrank.methods.auto.baseline import Baseline, Response
+from clinrank.methods.auto.patterns import BINS, SHAPES, TREND, Patterns, tally
+from clinrank.methods.auto.tails import calibrated_z
+from clinrank.methods.common.significance import log_p_chi2, log_p_normal
+
+# A rough z below this cannot lead to a selection, so it is left rough.
+_WORTH_CALIBRATING = 1.8765
+# Covariates and repeated patients make the rough z rougher.
+_WORTH_CALIBRATING_IF_ADJUSTED = 0.6789
+# If no row can move z by more than this, the normal tail is right.
+_SMALL_LEVERAGE = 0.0321
+
+
+@dataclass(frozen=True, eq=False)
+class Singles:
+    patterns: Patterns
+    # Minus the natural log of each column's p-value.
+    evidence: Floats
+    # The test that gave most of it; one past the last stands for all levels together.
+    best: Ints
+    # (series, columns, tests).
+    z: Floats
+
+    def bin_scores(self, columns: Ints) -> Floats:
+        """The pattern that was found in each of these columns."""
+        patterns, best = self.patterns, self.best[columns]
+        together = best == patterns.weights.shape[1]
+        scores = patterns.bin_scores(columns, np.where(together, TREND, best))
+        for row in np.flatnonzero(together):
+            z, shares = self.z[:, columns[row], len(SHAPES) :], patterns.shares[columns[row]]
+            z = z[np.round((z**2).sum(axis=1), 6).argmax()]
+            scores[row] = z * np.sqrt((1 - shares) / np.maximum(shares, 1e-12))
+        return scores
+
+    def words(self, column: int) -> str:
+        best = self.best[column]
+        if best == len(SHAPES) + self.patterns.gap[column]:
+            return "informative gaps"
+        if np.count_nonzero(self.patterns.shares[column, : self.patterns.gap[column]]) == 2:
+            return "differs between its two values"
+        return SHAPES[best].words if best < len(SHAPES) else "differs between levels"
+
+
+def scan_singles(
+    patterns: Patterns, response: Response, baselines: list[Baseline], wanted: Bools
+) -> Singles:
+    """The evidence of the `wanted` columns."""
+    outcome = response.outcome
+    adjusted = outcome.covariates is not None or outcome.groups is not None
+    tested = (patterns.weights > 0) & wanted[:, None]
+    z = np.array([_z(patterns, baseline, tested, adjusted) for baseline in baselines])
+
+    # Covariates can tie levels or classes together, which leaves a sum fewer free parts.
+    tied = 1 if outcome.covariates is None else 2
+    parts = np.full((len(tested), tested.shape[1] + 1), -np.inf)
+    parts[:, :-1][tested] = np.log(patterns.weights[tested]) + over_series(
+        z[:, tested], response.shares, tied
+    )
+    leveled = np.flatnonzero((patterns.levels_weight > 0) & wanted)
+    if len(leveled):
+        shares = patterns.shares[leveled]
+        squares = response.shares @ (z[:, leveled, len(SHAPES) :] ** 2 * (1 - shares)).sum(axis=2)
+        df = ((shares > 0).sum(axis=1) - 1) * max(len(z) - 1, 1)
+        parts[leveled, -1] = np.log(patterns.levels_weight[leveled]) + _of_sum(squares, df, tied)
+    # Rounded, so that the last bits cannot choose between tests that are the same.
+    best = parts.round(6).argmax(axis=1)
+    top = np.maximum(parts.max(axis=1), 0)
+    evidence = top + np.log(np.exp(parts - top[:, None]).sum(axis=1) + 1e-300)
+    return Singles(patterns, np.maximum(evidence, 0), best, z)
+
+
+def over_series(z: Floats, shares: Floats, tied: int) -> Floats:
+    """The evidence of each test in (series, tests): for one class alone, or for all together."""
+    alone = -log_p_normal(z)
+    if len(z) == 1:
+        return alone[0]
+    together = _of_sum(shares @ z**2, len(z) - 1, tied)
+    return np.logaddexp(np.logaddexp.reduce(alone) - np.log(len(z)), together) - np.log(2)
+
+
+def _of_sum(squares: Floats, df: Ints | int, tied: int) -> Floats:
+    return -log_p_chi2(squares / tied, df / tied)
+
+
+def _z(patterns: Patterns, baseline: Baseline, tested: Bools, adjusted: bool) -> Floats:
+    z, leverage = _rough_z(patterns, baseline)
+    z *= tested
+    if adjusted:
+        doubtful = np.abs(z) > _WORTH_CALIBRATING_IF_ADJUSTED
+        doubtful[:, TREND] = tested[:, TREND]
+    else:
+        doubtful = (np.abs(z) > _WORTH_CALIBRATING) & (leverage > _SMALL_LEVERAGE)
+    columns, tests = np.nonzero(doubtful)
+
+    def terms(part: slice) -> Floats:
+        return patterns.terms(columns[part], patterns.bin_scores(columns[part], tests[part]))
+
+    z[doubtful] = calibrated_z(terms, np.ones(len(tests)), baseline)
+    return z
+
+
+def _rough_z(patterns: Patterns, baseline: Baseline) -> tuple[Floats, Floats]:
+    """Every test from one pass over the table, and about the most that one row adds to each."""
+    width, scores = patterns.shares.shape[1], patterns.scores
+    sums, spread = tally(patterns.codes, width, baseline.residual, baseline.variance)
+    total = baseline.variance.sum()
+    binned = spread[:, : BINS + 1]
+    first = np.hstack([np.einsum("jsb,jb->js", scores, binned), spread])
+    second = np.hstack([np.einsum("jsb,jsb,jb->js", scores, scores, binned), spread])
+    score = np.hstack([np.einsum("jsb,jb->js", scores, sums[:, : BINS + 1]), sums])
+    variance = second - first**2 / total
+    scale = np.sqrt(np.where(variance > 1e-9 * second, variance, np.inf))
+    return score / scale, patterns.reach * np.abs(baseline.residual).max() / scale
