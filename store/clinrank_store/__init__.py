@@ -1,1 +1,1 @@
-"""SQL tables, job transitions and dataset files."""
+"""What the service keeps: SQL rows and stored files. Specs and results are only JSON here."""

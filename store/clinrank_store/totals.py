@@ -1,0 +1,40 @@
+"""Figures for monitoring. They are kept in the database, so one scrape covers every worker."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sqlalchemy import func, select, text
+
+from clinrank_store.database import Row
+from clinrank_store.errors import StoreError
+from clinrank_store.store import Store
+from clinrank_store.tables import ACTIVE, NOW, job_totals, jobs
+
+BUCKET_SECONDS = (0.05, 0.25, 1, 5, 30, 120, 600, 3600)
+
+# As text, since the two databases spell it alike and SQLAlchemy has a construct for each.
+_COUNT = text(
+    "INSERT INTO job_totals (kind, outcome, bucket, jobs, seconds)"
+    " VALUES (:kind, :outcome, :bucket, 1, :seconds) ON CONFLICT (kind, outcome, bucket)"
+    " DO UPDATE SET jobs = job_totals.jobs + 1, seconds = job_totals.seconds + excluded.seconds"
+)
+
+
+def count(store: Store, job: Row) -> None:
+    """Add a job that has just ended. Its outcome is its error code, or else its status."""
+    seconds = job.finished_at - (job.started_at or job.finished_at)
+    outcome, bucket = job.error_code or job.status, bisect_left(BUCKET_SECONDS, seconds)
+    with suppress(StoreError):
+        store.db.write(_COUNT, kind=job.kind, outcome=outcome, bucket=bucket, seconds=seconds)
+
+
+def ended(store: Store) -> Sequence[Row]:
+    return store.db.read(select(job_totals))
+
+
+def active(store: Store) -> Sequence[Row]:
+    """For queued and for running jobs: how many, and the age of the oldest."""
+    age = (NOW - func.min(jobs.c.created_at)).label("age")
+    query = select(jobs.c.status, func.count().label("jobs"), age).where(jobs.c.status.in_(ACTIVE))
+    return store.db.read(query.group_by(jobs.c.status))
