@@ -1,1 +1,1 @@
-"""Runs queued jobs, embedded or under Celery."""
+"""Runs the jobs that the store holds, inside the API's process or under Celery."""
