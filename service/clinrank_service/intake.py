@@ -1,0 +1,121 @@
+"""Turns a form or a JSON body into a submission, refusing what is plainly wrong."""
+
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Any, BinaryIO
+
+from pydantic_core import PydanticSerializationError, to_json
+from starlette.datastructures import FormData, UploadFile
+
+from clinrank.errors import InputError, unknown
+from clinrank.jobs import KINDS
+from clinrank.schema import Spec
+from clinrank.tables.header import check_columns
+from clinrank_service import bodies
+from clinrank_service.context import Call, checked_id
+from clinrank_service.problems import Refusal
+from clinrank_store import datasets, jobs
+from clinrank_store.submissions import Submission
+
+HEAD_BYTES = 64 * 1024
+_SELECTING_KINDS = ("rank", "evaluate")
+
+
+def subject_field(kind: str) -> str:
+    """What a job is about: an outcome column or, for a transform, an earlier job."""
+    return "job_id" if kind == "transform" else "target"
+
+
+def from_json(call: Call, kind: str, body: bytes, idempotency_key: str | None) -> Submission:
+    fields = bodies.parse_object(body, "body", call.store.settings)
+    return _submission(call, kind, fields, None, idempotency_key)
+
+
+def from_form(call: Call, kind: str, form: FormData, idempotency_key: str | None) -> Submission:
+    settings = call.store.settings
+    plain = (subject_field(kind), "dataset_id")
+    for name in form:
+        if name not in ("file", "spec", *plain):
+            raise _unknown_form_field(kind, name, ("file", "spec", *plain))
+    spec = _text(call, form, "spec")
+    fields = bodies.parse_object(spec, "spec", settings) if spec else {}
+    for name in plain:
+        if value := _text(call, form, name):
+            value = value.decode(errors="replace") if isinstance(value, bytes) else value
+            if fields.setdefault(name, value) != value:
+                raise InputError("invalid_spec", f"The form and its spec disagree on {name!r}.")
+    file = bodies.uploaded(form, settings)
+    return _submission(call, kind, fields, file.file if file else None, idempotency_key)
+
+
+def _unknown_form_field(kind: str, name: str, valid: tuple[str, ...]) -> InputError:
+    spec_fields = KINDS[kind].spec.model_fields
+    if name in spec_fields:
+        return InputError("unknown_field", f"Put {name!r} inside the form's 'spec', a JSON object.")
+    return unknown("field", name, [*valid, *spec_fields])
+
+
+def _text(call: Call, form: FormData, name: str) -> str | bytes:
+    value, limit = form.get(name, ""), call.store.settings.max_spec_bytes
+    if not isinstance(value, UploadFile):
+        return value
+    if (value.size or 0) > limit:
+        raise bodies.too_large("spec", limit)
+    return value.file.read()
+
+
+def _submission(
+    call: Call, kind: str, fields: dict[str, Any], file: BinaryIO | None, key: str | None
+) -> Submission:
+    rows, dataset_id = fields.pop("rows", None), fields.pop("dataset_id", None)
+    source_id = fields.pop("job_id", None) if kind == "transform" else None
+    spec = _spec(call, kind, fields)
+    if [file, rows, dataset_id].count(None) != 2:
+        detail = "Send exactly one table: a 'file' in a form, a 'dataset_id' or 'rows'."
+        raise InputError("missing_table" if file is rows is dataset_id else "two_tables", detail)
+    if kind == "transform":
+        source_id = _selecting_job(call, source_id)
+    if rows is not None:
+        file = _as_file(rows)
+    if file:
+        head = file.read(HEAD_BYTES + 1)
+        file.seek(0)
+    else:
+        dataset = datasets.get(call.store, call.tenant, checked_id(str(dataset_id), "dataset"))
+        head = call.store.files.head(dataset.file, min(dataset.size, HEAD_BYTES + 1))
+    check_columns(head[:HEAD_BYTES], len(head) <= HEAD_BYTES, spec)
+    return Submission(kind, spec.model_dump_json(), file, dataset_id, source_id, key or None)
+
+
+def _spec(call: Call, kind: str, fields: Mapping[str, Any]) -> Spec:
+    model, limit = KINDS[kind].spec, call.store.settings.max_spec_bytes
+    if len(_dumped(fields)) > limit:
+        raise bodies.too_large("spec", limit)
+    for name in fields:
+        if name not in model.model_fields:
+            valid = [*model.model_fields, subject_field(kind), "dataset_id", "rows"]
+            raise unknown("field", name, valid)
+    return model.parse(fields)
+
+
+def _selecting_job(call: Call, job_id: object) -> str:
+    if job_id is None:
+        raise InputError("missing_field", "The field 'job_id' is required.")
+    job = jobs.get_succeeded(call.store, call.tenant, checked_id(str(job_id), "job"))
+    if job.kind not in _SELECTING_KINDS:
+        detail = f"A {job.kind} job selects nothing; name a {' or '.join(_SELECTING_KINDS)} job."
+        raise InputError("no_selection", detail)
+    return job.id
+
+
+def _as_file(rows: object) -> BinaryIO:
+    if not (isinstance(rows, list) and rows and all(type(row) is dict for row in rows)):
+        raise InputError("invalid_rows", "'rows' must be a list of one or more objects.")
+    return BytesIO(_dumped(rows))
+
+
+def _dumped(value: object) -> bytes:
+    try:
+        return to_json(value, inf_nan_mode="null")  # Python's json writes a missing value as NaN
+    except (PydanticSerializationError, UnicodeError):
+        raise Refusal(400, "invalid_json", "The JSON holds text that is not Unicode.") from None
