@@ -6,6 +6,7 @@ from scipy import special
 from clinrank.arrays import Floats
 from clinrank.methods.common.design import design
 from clinrank.methods.common.newton import fit_logistic
+from clinrank.methods.common.survival import RiskSets, cox_influence, fit_cox
 from clinrank.tables.outcome import Outcome, Task
 
 _UNDEFINED = np.nan, np.nan
@@ -18,7 +19,7 @@ def coefficient(term: Floats, outcome: Outcome) -> tuple[float, float]:
     if len(rows) < len(term):
         term, outcome = term[rows], outcome.take(rows)
     scale = term.std()
-    if not scale > 0 or outcome.y.min() == outcome.y.max():
+    if not scale > 0 or (outcome.time is None and outcome.y.min() == outcome.y.max()):
         return _UNDEFINED
     terms = ((term - term.mean()) / scale)[None]
     if outcome.covariates is not None:
@@ -54,7 +55,14 @@ def _linear(terms: Floats, outcome: Outcome) -> tuple[float, float]:
 
 
 def _cox(terms: Floats, outcome: Outcome) -> tuple[float, float]:
-    return _UNDEFINED
+    risk_sets = RiskSets.of(outcome)
+    fits = fit_cox(terms[None], np.ones((1, len(outcome.y)), np.bool_), risk_sets)
+    if fits.unbounded[0, 0]:
+        return _UNDEFINED
+    variance = fits.covariance[0, 0, 0]
+    if outcome.groups is not None:
+        variance = _sandwich(cox_influence(terms, fits, risk_sets), outcome)
+    return fits.coefficients[0, 0], variance
 
 
 def _sandwich(influence: Floats, outcome: Outcome) -> float:
