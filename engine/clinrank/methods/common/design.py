@@ -139,3 +139,10 @@ def _code(column: Column, level: str | None) -> int:
     if level is None:
         return _NUMERIC
     return column.levels.index(level) if level in column.levels else _ABSENT_LEVEL
+
+
+def unused_names(table: Table, names: list[str]) -> list[str]:
+    """Names for new columns, lengthened if need be so that none is already the table's."""
+    while any(name in table.position for name in names):
+        names = [f"{name}_" for name in names]
+    return names

@@ -25,7 +25,7 @@ class LeastSquares:
     """The loss is half the residual sum of squares."""
 
     terms: Floats
-    targets: Floats  # (responses, rows)
+    targets: Floats  # (responses, rows), with mean 0
     rows: int
 
     @classmethod
@@ -49,6 +49,10 @@ class LeastSquares:
 
     def on(self, terms: Floats) -> "LeastSquares":
         return replace(self, terms=terms)
+
+    def null(self) -> tuple[Floats, Floats]:
+        """The coefficients that use only the first term, an intercept, and a row's curvature."""
+        return np.zeros((len(self.terms), self.responses)), np.eye(self.responses)
 
     def slope(self, coefficients: Floats) -> tuple[float, Floats]:
         residuals = _predict(self.terms, coefficients) - self.targets
@@ -91,6 +95,14 @@ class Logistic:
 
     def on(self, terms: Floats) -> "Logistic":
         return replace(self, terms=terms)
+
+    def null(self) -> tuple[Floats, Floats]:
+        """The coefficients that use only the first term, an intercept, and a row's curvature."""
+        shares = np.bincount(self.y) / self.rows
+        coefficients = np.zeros((len(self.terms), self.responses))
+        coefficients[0] = np.log(shares / shares[0]) @ self.contrasts
+        centred = self.contrasts - shares @ self.contrasts
+        return coefficients, centred.T * shares @ centred
 
     def slope(self, coefficients: Floats) -> tuple[float, Floats]:
         def of_rows(terms: Floats, y: Ints) -> Floats:

@@ -15,6 +15,7 @@ FAINT_RIDGE = 1e-8
 # The squared length of a step, in standard errors, at which the fit has converged.
 CONVERGED = 1e-14
 _MOST_STEPS = 500
+_MOST_SECANTS = 40
 _MOST_HALVINGS = 40
 
 
@@ -48,6 +49,7 @@ def fit_ridge(
     ridge: Floats,
     start: Floats | None = None,
     curvature: Floats | None = None,
+    tolerance: float = CONVERGED,
 ) -> Fit:
     """Minimise the loss plus half of each term's `ridge` times its squared coefficients.
 
@@ -63,7 +65,7 @@ def fit_ridge(
 
     at = np.zeros(len(ridge)) if start is None else start.ravel()
     objective, gradient = evaluate(at)
-    steps_worth_a_curvature = len(at) * model.responses // 40
+    steps_worth_a_curvature = min(len(at) * model.responses // 40, _MOST_SECANTS)
     secants: list[tuple[Floats, Floats]] = []
     solve = None if curvature is None else _solver(curvature)
     previous = np.inf
@@ -73,8 +75,8 @@ def fit_ridge(
             solve, secants = _solver(curvature), []
         step = -_corrected(solve, secants, gradient)
         decrement = -gradient @ step
-        if decrement < CONVERGED:
-            at = at + step
+        if decrement < tolerance:
+            at, objective = at + step, objective - decrement / 2
             break
         length, objective, moved = descend(evaluate, at, step, objective)
         at = at + length * step

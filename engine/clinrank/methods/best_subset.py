@@ -1,0 +1,204 @@
+"""The best least-squares subset of every size, by branch and bound.
+
+The tree is that of "Branch-and-bound algorithms for computing the best-subset regression models".
+A node is a subset whose first columns must stay. With its free columns sorted from most to least
+missed, its child i drops the ith and makes those before it stay. Dropping never lowers the RSS.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clinrank import progress
+from clinrank.arrays import Floats, Ints, kernel
+from clinrank.errors import LimitError
+from clinrank.methods.common.predictors import Predictors, gram_cost, least_squares, term_count
+from clinrank.methods.common.subsets import Path, fit_of, inverse_problem, term_price
+from clinrank.methods.registry import ranker
+from clinrank.methods.scores import Scores
+from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
+from clinrank.tables.table import Table
+
+_MOST_COLUMNS = 63  # a subset is the bits of an integer
+_NODES_BETWEEN_REPORTS = 200_000
+_TIE = 1e-9
+
+
+class _Stack(NamedTuple):
+    """The nodes from the root down, by depth."""
+
+    # The free terms' rows of the inverse Gram matrix, then of the coefficients, transposed.
+    matrix: Floats
+    subset: Ints
+    rss: Floats
+    count: Ints  # of free columns
+    next_child: Ints
+    # For each free column: its position, its first term in `matrix`, and the RSS without it.
+    column: Ints
+    first: Ints
+    without: Floats
+
+
+@kernel
+def _drop(
+    source: Floats, terms: Ints, size: int, kept: int, responses: int, target: Floats, row: Floats
+) -> float:
+    """Drop `terms[kept:size]` from the model, and give the rise in the RSS.
+
+    `target` gets the new matrix of `terms[:kept]`, with the coefficients as its last rows.
+    """
+    last, rise = source.shape[1], 0.0
+    for i in range(size + responses):
+        into, origin = (i, terms[i]) if i < size else (last + i - size, last + i - size)
+        for j in range(size):
+            target[into, j] = source[origin, np.uint64(terms[j])]
+    for pivot in range(size - 1, kept - 1, -1):
+        for j in range(pivot):
+            row[j] = target[pivot, j] / target[pivot, pivot]
+        for i in range(pivot + responses):
+            into = i if i < pivot else last + i - pivot
+            factor = target[into, pivot]
+            for j in range(pivot):
+                target[into, j] -= factor * row[j]
+            if i >= pivot:
+                rise += factor * factor / target[pivot, pivot]
+    return rise
+
+
+@kernel
+def _search(
+    stack: _Stack, depth: int, sizes: Ints, prices: Floats, best: Floats, chosen: Ints, nodes: int
+) -> int:
+    """Visit up to `nodes` nodes, and give the depth to resume at, or -1 at the end.
+
+    A subset's criterion is its RSS times its columns' `prices`. `best` and `chosen` are by size.
+    """
+    matrix, subset, rss, count, next_child, column, first, without = stack
+    width, last = len(sizes), matrix.shape[2]
+    responses = matrix.shape[1] - last
+    terms, row, scratch = np.empty(last, np.int64), np.empty(last), np.empty_like(matrix[0])
+    priced = prices.max() > 1
+    while depth >= 0 and nodes > 0:
+        free, size = count[depth], width - depth
+        if next_child[depth] == free:  # a new node, whose columns are not yet sorted
+            for i in range(free):
+                j, start, rise = column[depth, i], first[depth, i], 0.0
+                if sizes[j] == 1:
+                    for response in range(last, last + responses):
+                        rise += matrix[depth, response, start] ** 2 / matrix[depth, start, start]
+                else:
+                    for term in range(sizes[j]):
+                        terms[term] = start + term
+                    rise = _drop(matrix[depth], terms, sizes[j], 0, responses, scratch, row)
+                at = i
+                while at and without[depth, at - 1] * (1 + _TIE) < rss[depth] + rise:
+                    column[depth, at], first[depth, at] = (
+                        column[depth, at - 1],
+                        first[depth, at - 1],
+                    )
+                    without[depth, at] = without[depth, at - 1]
+                    at -= 1
+                column[depth, at], first[depth, at] = j, start
+                without[depth, at] = rss[depth] + rise
+        next_child[depth] -= 1
+        child = next_child[depth]
+        if child < 0:
+            depth -= 1
+            continue
+        smaller, left = subset[depth] ^ (1 << column[depth, child]), free - 1 - child
+        criterion = bound = without[depth, child]
+        if priced:
+            for j in range(width):
+                criterion *= prices[j] if smaller >> j & 1 else 1.0
+            bound = criterion
+            for i in range(child + 1, free):
+                bound /= prices[column[depth, i]]
+        if criterion * (1 + _TIE) < best[size - 1]:
+            best[size - 1], chosen[size - 1] = criterion, smaller
+        promising = False
+        for reachable in range(max(size - 1 - left, 1), size - 1):
+            promising |= bound * (1 + _TIE) < best[reachable]
+        if not promising:
+            continue
+        found = 0
+        for i in range(left + 1):  # the columns that stay free, then the dropped one
+            origin = child + 1 + i if i < left else child
+            column[depth + 1, i], first[depth + 1, i] = column[depth, origin], found
+            for term in range(sizes[column[depth, origin]]):
+                terms[found] = first[depth, origin] + term
+                found += 1
+        _drop(
+            matrix[depth], terms, found, first[depth + 1, left], responses, matrix[depth + 1], row
+        )
+        subset[depth + 1], rss[depth + 1] = smaller, without[depth, child]
+        depth += 1
+        count[depth] = next_child[depth] = left
+        nodes -= 1
+    return depth
+
+
+def _best_of_each_size(predictors: Predictors) -> list[Ints]:
+    columns = np.flatnonzero(predictors.sizes)
+    width, sizes = len(columns), predictors.sizes[columns]
+    if width > _MOST_COLUMNS:
+        detail = f"The method 'best_subset' takes at most {_MOST_COLUMNS} features. Use 'forward'."
+        raise LimitError("too_costly", detail)
+    if width < 2:
+        return [columns[:size] for size in range(width + 1)]
+    vectors, targets, rss = inverse_problem(predictors)
+    free = vectors[predictors.fixed :]
+    stack = _Stack(
+        matrix=np.empty((width + 1, len(free) + len(targets), len(free))),
+        subset=np.full(width + 1, 2**width - 1),
+        rss=np.full(width + 1, rss),
+        count=np.full(width + 1, width),
+        next_child=np.full(width + 1, width),
+        column=np.tile(np.arange(width), (width + 1, 1)),
+        first=np.tile(np.cumsum(sizes) - sizes, (width + 1, 1)),
+        without=np.empty((width + 1, width)),
+    )
+    stack.matrix[0] = np.vstack([free, targets]) @ free.T
+    prices = np.exp((sizes - 1) * term_price(predictors.model.rows))
+    best, chosen = np.full(width + 1, np.inf), np.full(width + 1, 2**width - 1)
+    depth = 0
+    while depth >= 0:
+        depth = _search(stack, depth, sizes, prices, best, chosen, _NODES_BETWEEN_REPORTS)
+        progress.advance(1 - stack.next_child[0] / width)
+    chosen[0] = 0
+    return [columns[bits >> np.arange(width) & 1 > 0] for bits in chosen]
+
+
+def _cost(table: Table, outcome: Outcome, options: None) -> float:
+    """Fitted to searches of pure noise, which prune worst."""
+    terms, width = term_count(table, outcome), min(table.width, 500)
+    search = 1.5**width * (terms / max(width, 1)) ** 2 * (20 if terms < table.rows else 1e4)
+    return gram_cost(table.rows, terms) + 1e6 + 1e4 * terms * width + search
+
+
+@ranker(
+    name="best_subset",
+    targets=CLASSES_OR_CONTINUOUS,
+    cost=_cost,
+    gaps="filled",
+    instead="'forward' or 'lasso'",
+    adjusts=True,
+)
+def best_subset(table: Table, outcome: Outcome) -> Scores:
+    """The best least-squares subset of each size; a column scores the number that it is in."""
+    predictors = least_squares(table, outcome)
+    subsets = _best_of_each_size(predictors)
+    fits = [fit_of(predictors, subset) for subset in subsets]
+    unexplained, ranks = (np.array(part) for part in zip(*fits, strict=True))
+    path = Path(predictors, subsets.__getitem__, unexplained, ranks)
+    member = np.array([np.isin(np.arange(table.width), subset) for subset in subsets])
+    value = np.where(predictors.sizes > 0, member.sum(axis=0), np.nan)
+    constant = np.flatnonzero(predictors.sizes == 0)
+    return Scores(
+        value,
+        priority=value - member.argmax(axis=0) / len(subsets),
+        subset=path.best,
+        subset_of_size=lambda size: np.append(subsets[min(size, len(subsets) - 1)], constant)[
+            :size
+        ],
+        details=lambda selected: path.details(table, outcome),
+    )

@@ -1,0 +1,164 @@
+"""The correlation matrix's eigenvectors, and the scores of methods that are built on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.design import Projection, design, encoding, unused_names
+from clinrank.methods.common.likelihood import NEGLIGIBLE
+from clinrank.methods.common.predictors import term_labels
+from clinrank.methods.details import MOST_LISTED, Components, Details, Loading
+from clinrank.methods.scores import Scores
+from clinrank.schema import Notice, Spec
+from clinrank.tables.outcome import Outcome
+from clinrank.tables.table import Table, shared
+
+MOST_BY_DEFAULT = 20
+
+
+class ComponentOptions(Spec):
+    components: int | None = Field(None, ge=1, le=1000)
+    """How many to rank by and to give. By default the eigenvalues decide the first, and the
+    cut-off the second."""
+    output: Literal["components", "columns"] = "components"
+    """Whether a selection turns into components, or keeps the best-ranked columns themselves."""
+
+
+class Spectrum(NamedTuple):
+    """The eigenvalues above 0, largest first."""
+
+    values: Floats
+    vectors: Callable[[int], Floats]  # the first so many, as (terms, count)
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    """A category is scaled as in factor analysis of mixed data: its terms have the correlation
+    matrix of one fewer uncorrelated variables than it has levels, however it was coded."""
+
+    table: Table
+    source: Ints  # each term's column
+    weights: Floats  # each standardised term's factor
+    dimensions: Floats  # each column's total variance: 0 if it is constant
+
+    def per_dimension(self, by_term: Floats) -> Floats:
+        """For each column, the sum over its terms, divided by its variance."""
+        summed = np.bincount(self.source, by_term, self.table.width)
+        return summed / np.where(self.dimensions > 0, self.dimensions, np.nan)
+
+    def scaled_spectrum(self, scale: Floats | float) -> Spectrum:
+        """With each term multiplied by its `scale`."""
+        factors = self.weights * scale / np.sqrt(max(self.table.rows - 1, 1))
+        if len(factors) <= self.table.rows:
+            values, vectors = _eigen(self._gram * np.outer(factors, factors))
+            return Spectrum(values, lambda count: vectors[:, :count])
+        terms = design(self.table, True) * factors[:, None]
+        values, by_row = _eigen(terms.T @ terms)
+        return Spectrum(values, lambda count: terms @ (by_row[:, :count] / values[:count] ** 0.5))
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return self.scaled_spectrum(1.0)
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return design(self.table, True) @ design(self.table, True).T
+
+
+@shared
+def correlations(table: Table) -> Correlations:
+    fitted = encoding(table, True)
+    terms = np.bincount(fitted.source, minlength=table.width)
+    weights = np.sqrt(np.where(terms[fitted.source] > 1, 1 - fitted.center, 1.0))
+    return Correlations(table, fitted.source, weights, terms - (terms > 1) * 1.0)
+
+
+class Solution(NamedTuple):
+    """As (terms, components), for the weighted terms of `Correlations`."""
+
+    loadings: Floats
+    weights: Floats  # that give the components' values
+
+
+def component_scores(
+    name: str,
+    prefix: str,
+    table: Table,
+    outcome: Outcome,
+    options: ComponentOptions,
+    ranked_by: int,
+    solve: Callable[[int], Solution],
+    total: float = 1.0,
+) -> Scores:
+    """Each column's share of variance that `solve(ranked_by)` accounts for, over `total`."""
+    matrix = correlations(table)
+
+    @cache
+    def solution(count: int) -> Solution:
+        count = min(count, len(matrix.spectrum.values))
+        return _signed(solve(count)) if count else Solution(*np.zeros((2, len(matrix.source), 0)))
+
+    def given(selected: Ints) -> tuple[Solution, list[str]]:
+        count = len(selected) if options.output == "components" else ranked_by
+        solved = solution(options.components or count)
+        return solved, unused_names(
+            table, [f"{prefix}_{k + 1}" for k in range(solved.weights.shape[1])]
+        )
+
+    def derive(selected: Ints) -> Projection:
+        solved, names = given(selected)
+        weights = solved.weights.T * matrix.weights
+        return Projection.of(table, encoding(table, True), weights, names, beside_selected=False)
+
+    def details(selected: Ints) -> Details:
+        solved, names = given(selected)
+        loadings, values = solved.loadings[:, :MOST_BY_DEFAULT], matrix.spectrum.values
+        terms = np.argsort(scores.tiers[matrix.source], kind="stable")[:MOST_LISTED]
+        labels = term_labels(table, outcome, terms, every_level=True)
+        rows = (loadings[terms] / matrix.weights[terms, None]).tolist()
+        components = Components(
+            eigenvalues=values[:MOST_LISTED].tolist(),
+            explained=(values[:MOST_LISTED] / values.sum()).tolist(),
+            ranked_by=used,
+            names=names[:MOST_BY_DEFAULT],
+            shares=((loadings**2).sum(axis=0) / values.sum()).tolist(),
+            loadings=[
+                Loading.model_validate(label | {"values": row})
+                for label, row in zip(labels, rows, strict=True)
+            ],
+        )
+        return Details(components=components)
+
+    loadings = solution(ranked_by).loadings
+    used = loadings.shape[1]
+    value = matrix.per_dimension((loadings**2).sum(axis=1)) / total
+    message = (
+        f"The method {name!r} ignores the outcome: it ranks columns by the variance they share."
+    )
+    scores = Scores(
+        value,
+        subset=np.isin(np.arange(table.width), Scores(value).order[:used]),
+        derive=derive if options.output == "components" else None,
+        warnings=[Notice(code="ignores_outcome", message=message)],
+        details=details,
+    )
+    return scores
+
+
+def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(matrix)
+    rank = np.count_nonzero(values > NEGLIGIBLE * values.max(initial=0))
+    return values[::-1][:rank], np.ascontiguousarray(vectors[:, ::-1][:, :rank])
+
+
+def _signed(solution: Solution) -> Solution:
+    """With each component's largest loading positive."""
+    size = np.abs(solution.loadings)
+    largest = np.argmax(size >= size.max(axis=0) * (1 - 1e-7), axis=0)
+    sign = np.where(solution.loadings[largest, np.arange(len(largest))] < 0, -1.0, 1.0)
+    return Solution(solution.loadings * sign, solution.weights * sign)

@@ -1,0 +1,67 @@
+"""A random forest's out-of-bag permutation importance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clinrank import threads
+from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.bins import quantile_bins
+from clinrank.methods.common.trees import Sample, Tree, add_trees
+from clinrank.tables.outcome import Outcome
+from clinrank.tables.sampling import shuffled_rows
+from clinrank.tables.table import Table
+
+# Trees are added up in fixed batches, so that the number of threads cannot change the sum.
+_BATCH_OPERATIONS = 2e7
+_FEWEST_BATCHES = 4
+
+
+class Importance(NamedTuple):
+    """Over the trees, for each column."""
+
+    mean: Floats
+    z: Floats  # the mean over its standard error
+
+
+def sample_of(table: Table, outcome: Outcome, seed: int) -> Sample:
+    """The binned rows, in a random order that follows their content."""
+    rows, bins = shuffled_rows(table, outcome, seed), quantile_bins(table, 255)
+    patients = np.arange(table.rows) if outcome.groups is None else outcome.groups[rows]
+    return Sample(
+        np.take(bins.codes, rows, axis=1),
+        bins.sizes,
+        table.categorical,
+        outcome.y[rows].astype(np.float64),
+        outcome.classes,
+        patients.astype(np.int64),
+    )
+
+
+def tries_of(width: int, asked: int | None) -> int:
+    return min(asked or math.isqrt(width), width)
+
+
+def tree_cost(rows: int, width: int, classes: int, tries: int | None) -> float:
+    each_try = 2 + (classes / 2 if classes > 2 else 0)
+    return 5 * width + rows * math.log2(rows + 1) * (15 + each_try * tries_of(width, tries))
+
+
+def importance(
+    sample: Sample, trees: int, tries: int | None, rng: np.random.Generator, *, report: bool
+) -> Importance:
+    width, rows = sample.codes.shape
+
+    def grow(seeds: Ints) -> tuple[int, Floats]:
+        sums = np.zeros((2, width))
+        return add_trees(sample, tries_of(width, tries), seeds, Tree.for_rows(rows), sums), sums
+
+    work = trees * tree_cost(rows, width, sample.classes, tries)
+    batches = min(trees, 200, max(_FEWEST_BATCHES, int(work / _BATCH_OPERATIONS)))
+    seeds = np.array_split(rng.integers(2**64, size=trees, dtype=np.uint64), batches)
+    counts, sums = zip(*threads.each(grow, seeds, report=report, work=work / batches), strict=True)
+    counted = max(sum(counts), 1)
+    mean, mean_square = sum(sums[1:], sums[0]) / counted
+    error = np.sqrt(np.maximum(mean_square - mean**2, 0) / counted)
+    return Importance(mean, mean / np.where(error > 0, error, np.inf))

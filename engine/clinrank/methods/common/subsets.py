@@ -1,0 +1,193 @@
+"""Paths of least-squares subsets, as R's `regsubsets` gives them, and their scores."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clinrank import progress
+from clinrank.arrays import Bools, Floats, Ints
+from clinrank.methods.common.elimination import Elimination, independent_terms
+from clinrank.methods.common.likelihood import NEGLIGIBLE, LeastSquares
+from clinrank.methods.common.predictors import Predictors
+from clinrank.methods.details import MOST_LISTED, Details, SubsetStep
+from clinrank.tables.outcome import Outcome, Target
+from clinrank.tables.table import Table
+
+# Makes collinear terms invertible. It only steers a search: sums of squares are then recomputed.
+_SEARCH_RIDGE = 1e-8
+_TIE = 1e-11
+
+
+class Growth:
+    """A model that starts with the fixed terms and takes columns one at a time."""
+
+    def __init__(self, predictors: Predictors) -> None:
+        model = predictors.model
+        assert isinstance(model, LeastSquares)
+        self.predictors, self._rows = predictors, model.rows
+        self._elimination = Elimination(
+            model.terms, model.targets, predictors.starts, NEGLIGIBLE * model.rows
+        )
+        self._total = (model.rows - 1) * model.responses
+        self.order: list[int] = []
+        # Before any column, and after each: the share of variance left, and the terms in use.
+        self.unexplained = [1 - self._eliminate(slice(predictors.fixed), 1.0)]
+        self.ranks = [self._elimination.rank]
+
+    def add(self, column: int) -> None:
+        left = self.unexplained[-1]
+        self.unexplained.append(left - self._eliminate(self.predictors.span(column), left))
+        self.ranks.append(self._elimination.rank)
+        self.order.append(column)
+
+    def offers(self) -> tuple[Floats, Floats]:
+        """The share of variance that each column would add, and the criterion, lowest best."""
+        gains, ranks = self._elimination.appraise()
+        left = self.unexplained[-1]
+        gains = gains / self._total if left > NEGLIGIBLE else np.zeros(len(gains))
+        criterion = np.log(np.maximum(left - gains, NEGLIGIBLE)) + ranks * term_price(self._rows)
+        criterion[self.order] = criterion[ranks == 0] = np.inf
+        return gains, criterion
+
+    def path(self) -> "Path":
+        order = np.array(self.order, np.int64)
+        return Path(
+            self.predictors,
+            lambda size: order[:size],
+            np.array(self.unexplained),
+            np.array(self.ranks),
+        )
+
+    def _eliminate(self, terms: slice, left: float) -> float:
+        gain = self._elimination.eliminate(terms) / self._total
+        return min(gain, left) if left > NEGLIGIBLE else 0.0
+
+
+def grown(predictors: Predictors, order: Iterable[int]) -> Growth:
+    growth = Growth(predictors)
+    for column in order:
+        growth.add(column)
+    return growth
+
+
+def fit_of(predictors: Predictors, subset: Ints) -> tuple[float, int]:
+    """The share of variance that these columns leave unexplained, and the terms in use."""
+    model = predictors.model
+    assert isinstance(model, LeastSquares)
+    terms = model.terms[predictors.terms_of(np.isin(np.arange(len(predictors.sizes)), subset))]
+    terms = terms[independent_terms(terms @ terms.T)]
+    explained = model.targets @ np.linalg.qr(terms.T)[0]
+    return max(1 - (explained**2).sum() / (model.targets**2).sum(), 0.0), len(terms)
+
+
+def forward_search(predictors: Predictors, steps: int, most_terms: float = np.inf) -> Growth:
+    """Take `steps` columns, and more for as long as that lowers the BIC."""
+    growth = Growth(predictors)
+    while True:
+        criterion = growth.offers()[1]
+        if not np.isfinite(criterion).any():
+            return growth
+        column = first_lowest(criterion)
+        if predictors.sizes[[*growth.order, column]].sum() > most_terms:
+            return growth
+        if len(growth.order) >= steps and growth.path().best_size < len(growth.order):
+            return growth
+        growth.add(column)
+        progress.advance(len(growth.order) / max(steps, 1))
+
+
+def inverse_problem(predictors: Predictors) -> tuple[Floats, Floats, float]:
+    """Vectors and targets in which eliminating a term is dropping it from the full model.
+
+    Their products are the inverse Gram matrix and the coefficients. Also gives that model's RSS.
+    """
+    from scipy.linalg.lapack import dtrtri
+
+    model = predictors.model
+    assert isinstance(model, LeastSquares)
+    gram = model.terms @ model.terms.T
+    if not independent_terms(gram, _SEARCH_RIDGE).all():
+        # The ridge rises with the position, so that of two equal columns the later one goes.
+        gram += np.diag(_SEARCH_RIDGE * model.rows * np.linspace(1, 2, len(gram)))
+    inverse_root = dtrtri(np.linalg.cholesky(gram), lower=True)[0]
+    targets = model.targets @ model.terms.T @ inverse_root.T
+    total = np.vdot(model.targets, model.targets)
+    rss = max(total - np.vdot(targets, targets), _SEARCH_RIDGE * total)
+    return np.ascontiguousarray(inverse_root.T), targets, float(rss)
+
+
+def backward_order(predictors: Predictors) -> list[int]:
+    """The columns that have terms, with the last to be dropped first."""
+    vectors, targets, rss = inverse_problem(predictors)
+    elimination = Elimination(vectors, targets, predictors.starts, 0.0)
+    saving = predictors.sizes * term_price(predictors.model.rows)
+    present, dropped = predictors.sizes > 0, []
+    while present.any():
+        criterion = np.where(present, np.log(rss + elimination.appraise()[0]) - saving, np.inf)
+        column = len(criterion) - 1 - first_lowest(criterion[::-1])
+        rss += elimination.eliminate(predictors.span(column))
+        present[column] = False
+        dropped.append(column)
+        progress.advance(len(dropped) / len(present))
+    return dropped[::-1]
+
+
+def term_price(rows: int) -> float:
+    """By how much a term must lower the log of the RSS to lower the BIC."""
+    return float(np.log(rows) / rows)
+
+
+def first_lowest(values: Floats, tie: float = _TIE) -> int:
+    """Values that differ by rounding alone go by position."""
+    return int(np.argmax(values <= values.min() + tie))
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One subset of each size from 0."""
+
+    predictors: Predictors
+    subset_of_size: Callable[[int], Ints]
+    unexplained: Floats
+    ranks: Ints
+
+    @cached_property
+    def deviance(self) -> Floats:
+        model = self.predictors.model
+        return model.rows * model.responses * np.log(np.maximum(self.unexplained, NEGLIGIBLE))
+
+    @cached_property
+    def best_size(self) -> int:
+        sizes, terms = np.arange(len(self.ranks)), self.ranks - self.ranks[0]
+        return int(np.argmin(self.deviance + self.predictors.complexity(sizes, terms)))
+
+    @property
+    def best(self) -> Bools:
+        return np.isin(np.arange(len(self.predictors.sizes)), self.subset_of_size(self.best_size))
+
+    def details(self, table: Table, outcome: Outcome) -> Details:
+        rows, responses = table.rows, self.predictors.model.responses
+        spread = responses if outcome.target is Target.MULTICLASS else outcome.y.var(ddof=1)
+        free = np.where(self.ranks < rows, rows - self.ranks, np.nan)
+        variance = self.unexplained / free
+        complete = len(self.ranks) > np.count_nonzero(self.predictors.sizes)
+        error = variance[-1] if complete and self.unexplained[-1] > NEGLIGIBLE else np.nan
+        numbers = {
+            "rss": self.unexplained * (rows - 1) * spread,
+            "r_squared": 1 - self.unexplained,
+            "adjusted_r_squared": 1 - variance * (rows - 1),
+            "bic": self.deviance + self.ranks * responses * np.log(rows),
+            "cp": self.unexplained / error - rows + 2 * self.ranks,
+        }
+        steps = []
+        for size in range(1, min(len(self.ranks), MOST_LISTED + 1)):
+            before, now = (set(self.subset_of_size(s).tolist()) for s in (size - 1, size))
+            step = {
+                "size": size,
+                "added": [table.names[column] for column in sorted(now - before)],
+                "removed": [table.names[column] for column in sorted(before - now)],
+            } | {name: None if np.isnan(of[size]) else of[size] for name, of in numbers.items()}
+            steps.append(SubsetStep.model_validate(step))
+        return Details(subsets=steps)

@@ -1,0 +1,213 @@
+"""The group lasso along a path of penalties, by proximal Newton steps on a working set."""
+
+import numpy as np
+from pydantic import Field
+
+from clinrank import progress
+from clinrank.arrays import Bools, Floats, Ints, summing_kernel
+from clinrank.methods.common.newton import CONVERGED, FAINT_RIDGE, descend
+from clinrank.methods.common.predictors import Predictors, generalised, gram_cost, term_count
+from clinrank.methods.common.ridge import Ridge
+from clinrank.methods.details import Details
+from clinrank.methods.registry import ranker
+from clinrank.methods.scores import Scores
+from clinrank.schema import Spec
+from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
+from clinrank.tables.table import Table
+
+# As shares of the smallest penalty that keeps every column out.
+PATH = np.geomspace(1, 1e-3, 46)
+_PATH_TOLERANCE = 1e-2
+# Past twice the best model's columns and this many more, the BIC is taken not to fall again.
+_PATIENCE = 10
+_MOST_STEPS = 200
+_MOST_SWEEPS = 2000
+_ROUNDING = 1 + 1e-10
+
+
+class LassoOptions(Spec):
+    penalty: float | None = Field(None, ge=1e-6, le=10)
+    """The weight of the standardised coefficients against the mean loss. By default, the one on
+    the path with the lowest BIC."""
+
+
+@summing_kernel
+def _descend_by_groups(
+    curvature: Floats, gradient: Floats, at: Floats, starts: Ints, prices: Floats, tolerance: float
+) -> None:
+    """Minimise a quadratic, whose blocks within groups are diagonal, plus the groups' priced
+    lengths. `at` and the quadratic's `gradient` there are updated in place."""
+    pull = np.empty(len(at))
+    for _ in range(_MOST_SWEEPS):
+        moved = 0.0
+        for group in range(len(prices)):
+            first, stop, price, strength = starts[group], starts[group + 1], prices[group], 0.0
+            for i in range(first, stop):
+                pull[i] = curvature[i, i] * at[i] - gradient[i]
+                strength += pull[i] ** 2
+            length = 0.0
+            while strength > (price * _ROUNDING) ** 2:  # Newton's method for the group's length
+                total = slope = 0.0
+                for i in range(first, stop):
+                    stiffness = curvature[i, i] * length + price
+                    total += (pull[i] / stiffness) ** 2
+                    slope += (pull[i] / stiffness) ** 2 * curvature[i, i] / stiffness
+                step = total * (np.sqrt(total) - 1) / slope
+                length += step
+                if not step > 1e-9 * length or stop - first == 1:
+                    break
+            for i in range(first, stop):
+                change = pull[i] * length / (curvature[i, i] * length + price) - at[i]
+                if change != 0:
+                    at[i] += change
+                    moved += curvature[i, i] * change**2
+                    for j in range(len(at)):
+                        gradient[j] += curvature[i, j] * change
+        if moved < tolerance:
+            return
+
+
+class _Lasso:
+    """The solution at one penalty after another, each started from the last."""
+
+    def __init__(self, predictors: Predictors) -> None:
+        self.predictors, self.model = predictors, predictors.model
+        self.weights = np.sqrt(np.maximum(predictors.sizes, 1)) * self.model.rows
+        fixed = predictors.terms_of(np.zeros(len(self.weights), np.bool_))
+        start = np.zeros((len(fixed), self.model.responses))
+        start[fixed] = Ridge.of(predictors.keeping(fixed), FAINT_RIDGE).coefficients
+        self.move_to(start)
+
+    def move_to(self, coefficients: Floats) -> None:
+        self.coefficients = coefficients
+        self.loss, self.gradient = self.model.slope(coefficients)
+
+    @property
+    def sizes(self) -> Floats:
+        return self.predictors.norms(self.coefficients)
+
+    @property
+    def pulls(self) -> Floats:
+        """For each column that is out, the penalty below which it would come in."""
+        return self.predictors.norms(self.gradient) / self.weights
+
+    def solve(self, penalty: float, tolerance: float) -> None:
+        working = np.zeros(len(self.weights), np.bool_)
+        quadratic, previous = None, np.inf
+        for _ in range(_MOST_STEPS):
+            wanting = self._wanting(penalty, working)
+            if quadratic is None or wanting.any():
+                working = wanting | (self.sizes > 0)
+                quadratic = _Quadratic(self.predictors, working, self.coefficients)
+            step, decrement = quadratic.step(self, penalty * self.weights[working], tolerance)
+            if decrement < tolerance and not wanting.any():
+                if tolerance <= CONVERGED:
+                    self.move_to(self.coefficients + step)
+                return
+            self._take(step, penalty)
+            if decrement > previous / 20:
+                quadratic = _Quadratic(self.predictors, working, self.coefficients)
+            previous = decrement
+
+    def _wanting(self, penalty: float, working: Bools) -> Bools:
+        """Columns that should join the working set: the keenest, if there are very many."""
+        pulls = np.where(working | (self.sizes > 0), 0, self.pulls)
+        wanting, room = pulls > penalty * _ROUNDING, 50 + np.count_nonzero(self.sizes)
+        if wanting.sum() > room:
+            wanting = pulls * _ROUNDING >= np.partition(pulls, -room)[-room]
+        return wanting
+
+    def _take(self, step: Floats, penalty: float) -> None:
+        def evaluate(at: Floats) -> tuple[float, Floats]:
+            self.move_to(at)
+            return self.loss + penalty * self.weights @ self.sizes, self.gradient
+
+        descend(evaluate, self.coefficients, step, self.loss + penalty * self.weights @ self.sizes)
+
+
+class _Quadratic:
+    """The curvature of the working columns, turned so that it is diagonal within each.
+
+    The fixed terms are solved for exactly, which leaves only penalised groups to sweep over.
+    """
+
+    def __init__(self, predictors: Predictors, working: Bools, coefficients: Floats) -> None:
+        self._terms, responses = predictors.terms_of(working), predictors.model.responses
+        whole = predictors.keeping(self._terms).model.curvature(coefficients[self._terms])
+        whole[np.diag_indices_from(whole)] += FAINT_RIDGE
+        fixed = self._fixed = predictors.fixed * responses
+        self._fixed_inverse = np.linalg.inv(whole[:fixed, :fixed])
+        self._follow = self._fixed_inverse @ whole[:fixed, fixed:]
+        self._curvature = whole[fixed:, fixed:] - whole[fixed:, :fixed] @ self._follow
+        self._starts = np.cumsum(np.append(0, predictors.sizes[working] * responses))
+        self._turns = []
+        for group in np.flatnonzero(np.diff(self._starts) > 1):
+            own = slice(self._starts[group], self._starts[group + 1])
+            turn = np.linalg.eigh(self._curvature[own, own])[1]
+            self._curvature[own] = turn.T @ self._curvature[own]
+            self._curvature[:, own] = self._curvature[:, own] @ turn
+            self._turns.append((own, turn))
+
+    def step(self, lasso: _Lasso, prices: Floats, tolerance: float) -> tuple[Floats, float]:
+        """The proximal Newton step, and its squared length in standard errors."""
+        fixed_slope, slope = np.split(lasso.gradient[self._terms].ravel(), [self._fixed])
+        start = lasso.coefficients[self._terms].ravel()[self._fixed :]
+        slope, at = slope - fixed_slope @ self._follow, start.copy()
+        for own, turn in self._turns:
+            slope[own], at[own] = slope[own] @ turn, at[own] @ turn
+        before = at.copy()
+        _descend_by_groups(self._curvature, slope, at, self._starts, prices, tolerance * 1e-4)
+        settle = self._fixed_inverse @ fixed_slope
+        decrement = (at - before) @ self._curvature @ (at - before) + settle @ fixed_slope
+        for own, turn in self._turns:
+            at[own] = turn @ at[own]
+        step = np.zeros_like(lasso.coefficients)
+        moves = np.append(-settle - self._follow @ (at - start), at - start)
+        step[self._terms] = moves.reshape(-1, step.shape[1])
+        return step, float(decrement)
+
+
+def _lowest_bic(lasso: _Lasso, penalties: Floats) -> float:
+    """Walk down the penalties, and go back to the best."""
+    predictors, lowest = lasso.predictors, np.inf
+    for done, penalty in enumerate(penalties):
+        lasso.solve(penalty, _PATH_TOLERANCE)
+        used = lasso.sizes > 0
+        complexity = predictors.complexity(used.sum(), predictors.sizes[used].sum())
+        criterion = lasso.model.deviance(lasso.loss) + complexity
+        if criterion < lowest:
+            lowest, best, coefficients, columns = criterion, penalty, lasso.coefficients, used.sum()
+        elif used.sum() > 2 * columns + _PATIENCE or np.isinf(complexity):
+            break
+        progress.advance(done / len(penalties))
+    lasso.move_to(coefficients)
+    return float(best)
+
+
+def _cost(table: Table, outcome: Outcome, options: LassoOptions) -> float:
+    terms, responses = term_count(table, outcome), max(outcome.classes - 1, 1)
+    rows = table.rows if outcome.classes else min(table.rows, terms)
+    working = min(terms, rows / 2, 100 if options.penalty is None else 1000) * responses
+    step = 4e5 + rows * (terms + 30 * responses) + gram_cost(rows, int(working)) + 20 * working**2
+    return gram_cost(table.rows, terms) + len(PATH) * step
+
+
+@ranker(name="lasso", targets=CLASSES_OR_CONTINUOUS, cost=_cost, gaps="filled", adjusts=True)
+def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
+    """The size of each standardised coefficient under an L1 penalty, which sets most to 0."""
+    predictors = generalised(table, outcome).orthonormal()
+    solver = _Lasso(predictors)
+    penalties, penalty = max(solver.pulls.max(initial=0), 1e-9) * PATH, options.penalty
+    if penalty is None:
+        penalty = _lowest_bic(solver, penalties)
+    else:
+        for higher in penalties[penalties > penalty][::3]:
+            solver.solve(higher, _PATH_TOLERANCE)
+    solver.solve(penalty, CONVERGED)
+    value = np.where(predictors.sizes > 0, solver.sizes, np.nan)
+    return Scores(
+        value,
+        priority=np.where(value == 0, solver.pulls / penalty - 2, value),
+        subset=value > 0,
+        details=lambda selected: Details(penalty=penalty),
+    )
