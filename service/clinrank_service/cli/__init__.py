@@ -5,7 +5,7 @@ import sys
 import typer
 
 from clinrank.errors import InputError
-from clinrank_service.cli import keys, operate
+from clinrank_service.cli import keys, local, operate
 from clinrank_store.errors import StoreError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(local.app)
 app.add_typer(operate.app)
 app.add_typer(keys.app, name="keys")
 
