@@ -8,6 +8,8 @@ import polars as pl
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
 # A signed number and a dipstick's "++" or "+/-" start like formulas, but can call nothing.
 _HARMLESS = r"^(?:[+\-/]+|[+\-]?[\d.,]+(?:[eE][+\-]?\d+)?)$"
+# Where the list separator is a semicolon, a spreadsheet starts a new cell inside the text.
+_FORMULA_INSIDE = r"([;\t\r\n])( *[=+\-@])"
 
 
 def write_csv(frame: pl.DataFrame, destination: Path | IO[bytes]) -> None:
@@ -21,5 +23,6 @@ def write_csv(frame: pl.DataFrame, destination: Path | IO[bytes]) -> None:
 
 
 def _as_text(text: pl.Expr) -> pl.Expr:
+    text = text.str.replace_all(_FORMULA_INSIDE, "${1}'${2}")
     formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
     return pl.when(formula).then("'" + text).otherwise(text)

@@ -83,9 +83,9 @@ def test_an_empty_selection_is_refused(transform, base):
 
 def test_formulas_are_defused_and_results_of_tests_are_not():
     written = io.BytesIO()
-    write_csv(pl.DataFrame({"=name": ["=1+1", "@SUM(A1)", "-2+A1", "++", "-1.5", "a"]}), written)
+    write_csv(pl.DataFrame({"=name": ["=1+1", "@SUM(A1)", "-2+A1", "++", "-1.5", "a;=1"]}), written)
     lines = written.getvalue().decode().split()
-    assert lines == ["'=name", "'=1+1", "'@SUM(A1)", "'-2+A1", "++", "-1.5", "a"]
+    assert lines == ["'=name", "'=1+1", "'@SUM(A1)", "'-2+A1", "++", "-1.5", "a;'=1"]
 
 
 @parametrize_with_checks([clinrank.Selector(), clinrank.Selector("anova_f", "2")])

@@ -10,7 +10,7 @@ from clinrank.schema import Spec
 from clinrank.selection.cutoffs.registry import parse_cutoff
 from clinrank.tables.spec import Names, TableSpec
 
-DEFAULT_METHODS = ["auto" if "auto" in RANKERS else "anova_f"]
+DEFAULT_METHODS = ["auto"]
 
 
 def _registered(name: str) -> str:
