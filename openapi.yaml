@@ -879,6 +879,59 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - key: []
+  /jobs/{job_id}/report:
+    get:
+      tags:
+      - jobs
+      summary: Get Report
+      description: One HTML file that works offline. A browser can give the key as a Basic password.
+      operationId: get_report
+      parameters:
+      - name: job_id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Job Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/html:
+              schema:
+                type: string
+        '401':
+          description: The key is missing, wrong or revoked.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: There is no such job or dataset, or it is another tenant's.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The job or dataset is not in a state that allows this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '429':
+          description: Too many requests or queued jobs. Wait for `Retry-After` seconds.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database or the storage is unavailable. Try again.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - key: []
   /datasets:
     post:
       tags:
@@ -1392,6 +1445,58 @@ components:
       - curves
       - confusion
       title: BestVariant
+    BinnedOptions:
+      additionalProperties: false
+      properties:
+        steps:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many columns to pick at least. By default, all of a small table''s; else as
+            many as the
+
+            cut-off counts, or 50.'
+          title: Steps
+        bins:
+          anyOf:
+          - maximum: 100
+            minimum: 2
+            type: integer
+          - type: 'null'
+          default: null
+          description: Bins of near-equal size for a numeric column. By default 2 to 10, by the number
+            of rows.
+          title: Bins
+      title: BinnedOptions
+      type: object
+    BorutaOptions:
+      additionalProperties: false
+      properties:
+        trees:
+          default: 200
+          description: How many trees each forest has.
+          maximum: 100000
+          minimum: 10
+          title: Trees
+          type: integer
+        runs:
+          default: 100
+          description: The most forests to grow. A column that is undecided by then is tentative.
+          maximum: 1000
+          minimum: 10
+          title: Runs
+          type: integer
+        alpha:
+          default: 0.01
+          description: The level of the tests, before Bonferroni's correction.
+          exclusiveMaximum: 0.5
+          exclusiveMinimum: 0
+          title: Alpha
+          type: number
+      title: BorutaOptions
+      type: object
     CalibrationBin:
       properties:
         predicted:
@@ -1548,6 +1653,31 @@ components:
       - role
       - missing
       title: ColumnProfile
+    ComponentOptions:
+      additionalProperties: false
+      properties:
+        components:
+          anyOf:
+          - maximum: 1000
+            minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many to rank by and to give. By default the eigenvalues decide the first,
+            and the
+
+            cut-off the second.'
+          title: Components
+        output:
+          default: components
+          description: Whether a selection turns into components, or keeps the best-ranked columns themselves.
+          enum:
+          - components
+          - columns
+          title: Output
+          type: string
+      title: ComponentOptions
+      type: object
     Components:
       properties:
         eigenvalues:
@@ -2040,19 +2170,38 @@ components:
           items:
             enum:
             - anova_f
+            - auc
             - auto
             - backward
             - best_subset
+            - boruta
+            - cfs
             - chi2
+            - cmim
+            - concordance
+            - cox
+            - cwcf
+            - factor_analysis
             - fisher_score
+            - forest
             - forward
+            - fswcf
+            - gain_ratio
+            - info_gain
+            - jmi
             - lasso
             - likelihood_ratio
             - logistic
+            - mrmr
+            - mutual_info
+            - pca
             - pearson
+            - relieff
             - rfe
             - risk_ratio
             - spacing_mutual_info
+            - spearman
+            - symmetrical_uncertainty
             type: string
           minItems: 1
           title: Methods
@@ -2306,6 +2455,39 @@ components:
       - variants
       - skipped
       title: EvaluateResult
+    FactorOptions:
+      additionalProperties: false
+      properties:
+        components:
+          anyOf:
+          - maximum: 1000
+            minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many to rank by and to give. By default the eigenvalues decide the first,
+            and the
+
+            cut-off the second.'
+          title: Components
+        output:
+          default: components
+          description: Whether a selection turns into components, or keeps the best-ranked columns themselves.
+          enum:
+          - components
+          - columns
+          title: Output
+          type: string
+        rotation:
+          default: varimax
+          description: Changes the loadings and the factors, but not the ranking.
+          enum:
+          - varimax
+          - none
+          title: Rotation
+          type: string
+      title: FactorOptions
+      type: object
     Feature:
       properties:
         name:
@@ -2406,6 +2588,55 @@ components:
       - train_rows
       - test_rows
       title: FoldSize
+    ForestOptions:
+      additionalProperties: false
+      properties:
+        trees:
+          default: 500
+          description: How many trees to grow.
+          maximum: 100000
+          minimum: 1
+          title: Trees
+          type: integer
+        tries:
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+          default: null
+          description: How many columns each split tries. By default, the square root of their number.
+          title: Tries
+      title: ForestOptions
+      type: object
+    GainOptions:
+      additionalProperties: false
+      properties:
+        gaps:
+          default: shared
+          description: Share each class's gaps among the bins by their sizes, or make the gaps a bin.
+          enum:
+          - shared
+          - level
+          title: Gaps
+          type: string
+      title: GainOptions
+      type: object
+    GreedyOptions:
+      additionalProperties: false
+      properties:
+        steps:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many columns to pick at least. By default, all of a small table''s; else as
+            many as the
+
+            cut-off counts, or 50.'
+          title: Steps
+      title: GreedyOptions
+      type: object
     Health:
       properties:
         status:
@@ -2623,7 +2854,7 @@ components:
           description: 'The weight of the standardised coefficients against the mean loss. By default,
             the one on
 
-            the path with the lowest BIC.'
+            the path whose columns, refitted without it, have the lowest BIC.'
           title: Penalty
       title: LassoOptions
       type: object
@@ -2701,9 +2932,54 @@ components:
       additionalProperties: false
       description: Options by method name.
       properties:
+        boruta:
+          anyOf:
+          - $ref: '#/components/schemas/BorutaOptions'
+          - type: 'null'
+          default: null
+        cfs:
+          anyOf:
+          - $ref: '#/components/schemas/GreedyOptions'
+          - type: 'null'
+          default: null
         chi2:
           anyOf:
           - $ref: '#/components/schemas/Chi2Options'
+          - type: 'null'
+          default: null
+        cmim:
+          anyOf:
+          - $ref: '#/components/schemas/BinnedOptions'
+          - type: 'null'
+          default: null
+        factor_analysis:
+          anyOf:
+          - $ref: '#/components/schemas/FactorOptions'
+          - type: 'null'
+          default: null
+        forest:
+          anyOf:
+          - $ref: '#/components/schemas/ForestOptions'
+          - type: 'null'
+          default: null
+        fswcf:
+          anyOf:
+          - $ref: '#/components/schemas/ForestOptions'
+          - type: 'null'
+          default: null
+        gain_ratio:
+          anyOf:
+          - $ref: '#/components/schemas/GainOptions'
+          - type: 'null'
+          default: null
+        info_gain:
+          anyOf:
+          - $ref: '#/components/schemas/GainOptions'
+          - type: 'null'
+          default: null
+        jmi:
+          anyOf:
+          - $ref: '#/components/schemas/BinnedOptions'
           - type: 'null'
           default: null
         lasso:
@@ -2714,6 +2990,26 @@ components:
         likelihood_ratio:
           anyOf:
           - $ref: '#/components/schemas/RatioOptions'
+          - type: 'null'
+          default: null
+        mrmr:
+          anyOf:
+          - $ref: '#/components/schemas/MrmrOptions'
+          - type: 'null'
+          default: null
+        mutual_info:
+          anyOf:
+          - $ref: '#/components/schemas/MutualInfoOptions'
+          - type: 'null'
+          default: null
+        pca:
+          anyOf:
+          - $ref: '#/components/schemas/ComponentOptions'
+          - type: 'null'
+          default: null
+        relieff:
+          anyOf:
+          - $ref: '#/components/schemas/ReliefOptions'
           - type: 'null'
           default: null
         rfe:
@@ -2729,6 +3025,11 @@ components:
         spacing_mutual_info:
           anyOf:
           - $ref: '#/components/schemas/SpacingOptions'
+          - type: 'null'
+          default: null
+        symmetrical_uncertainty:
+          anyOf:
+          - $ref: '#/components/schemas/GainOptions'
           - type: 'null'
           default: null
       title: MethodOptions
@@ -2796,6 +3097,53 @@ components:
       - name
       - summary
       title: ModelEntry
+    MrmrOptions:
+      additionalProperties: false
+      properties:
+        steps:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many columns to pick at least. By default, all of a small table''s; else as
+            many as the
+
+            cut-off counts, or 50.'
+          title: Steps
+        bins:
+          anyOf:
+          - maximum: 100
+            minimum: 2
+            type: integer
+          - type: 'null'
+          default: null
+          description: Bins of near-equal size for a numeric column. By default 2 to 10, by the number
+            of rows.
+          title: Bins
+        measure:
+          default: information
+          description: Mutual information less its mean with the picks, or F over the mean size of r with
+            them.
+          enum:
+          - information
+          - correlation
+          title: Measure
+          type: string
+      title: MrmrOptions
+      type: object
+    MutualInfoOptions:
+      additionalProperties: false
+      properties:
+        neighbours:
+          default: 3
+          description: More neighbours make the estimate less noisy, and a little lower.
+          maximum: 30
+          minimum: 1
+          title: Neighbours
+          type: integer
+      title: MutualInfoOptions
+      type: object
     Notice:
       properties:
         code:
@@ -3256,19 +3604,38 @@ components:
           items:
             enum:
             - anova_f
+            - auc
             - auto
             - backward
             - best_subset
+            - boruta
+            - cfs
             - chi2
+            - cmim
+            - concordance
+            - cox
+            - cwcf
+            - factor_analysis
             - fisher_score
+            - forest
             - forward
+            - fswcf
+            - gain_ratio
+            - info_gain
+            - jmi
             - lasso
             - likelihood_ratio
             - logistic
+            - mrmr
+            - mutual_info
+            - pca
             - pearson
+            - relieff
             - rfe
             - risk_ratio
             - spacing_mutual_info
+            - spearman
+            - symmetrical_uncertainty
             type: string
           minItems: 1
           title: Methods
@@ -3579,6 +3946,27 @@ components:
       - name
       - correlation
       title: Redundancy
+    ReliefOptions:
+      additionalProperties: false
+      properties:
+        neighbours:
+          default: 10
+          description: How many of the nearest rows of each class a row is compared with.
+          maximum: 1000
+          minimum: 1
+          title: Neighbours
+          type: integer
+        samples:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+          description: Compare only this many rows, drawn at random, with their neighbours. By default,
+            all.
+          title: Samples
+      title: ReliefOptions
+      type: object
     RfeOptions:
       additionalProperties: false
       properties:

@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 
 from clinrank_service.problems import documented
-from clinrank_service.routes import datasets, jobs, service, submit
+from clinrank_service.routes import datasets, jobs, report, service, submit
 
-_NEED_A_KEY = (submit.router, jobs.router, datasets.router, service.router)
+_NEED_A_KEY = (submit.router, jobs.router, report.router, datasets.router, service.router)
 
 
 def api() -> APIRouter:

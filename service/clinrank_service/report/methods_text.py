@@ -1,0 +1,143 @@
+"""The methods paragraph: what was done, in sentences that can go into a paper."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from clinrank.evaluation.result import EvaluateResult
+from clinrank.methods import RANKERS
+from clinrank.selection.cutoffs.registry import parse_cutoff
+from clinrank.selection.result import RankResult
+from clinrank.tables.result import TableFacts
+from clinrank_service.report import words
+from clinrank_service.report.figures import clipped, counted, listed, percent, spoken
+
+Fields = Mapping[str, Any]
+
+_MISSING = {
+    "drop_rows": "Rows with a missing value were dropped.",
+    "mean": "Missing values were filled with the mean, or the commonest level.",
+    "median": "Missing values were filled with the median, or the commonest level.",
+}
+_GAPS = {
+    "available": "scored each feature on the rows that have it",
+    "filled": "filled missing values with the mean",
+    "modelled": "applied its own rule to missing values",
+}
+
+
+def paragraph(result: TableFacts, spec: Fields) -> str:
+    sentences = list(_table(result, spec))
+    if isinstance(result, RankResult):
+        sentences += _ranking(result, spec)
+    if isinstance(result, EvaluateResult):
+        sentences += _evaluation(result, spec)
+    return " ".join([*sentences, *_provenance(result, spec)])
+
+
+def _table(result: TableFacts, spec: Fields) -> Iterator[str]:
+    yield f"Of {counted(result.rows, 'row')}, {result.rows_used:,} were analysed."
+    if patients := result.row_flow.patients:
+        yield f"They came from {counted(patients, 'patient')}, whose rows were kept together."
+    if result.target:
+        yield words.outcome(result.target)
+    if spec["time"]:
+        yield f"Follow-up time was taken from {clipped(spec['time'])}."
+    if spec["exclude"]:
+        yield f"We excluded {listed(spec['exclude'])} beforehand."
+    if result.set_aside:
+        reasons = sorted({spoken(column.reason) for column in result.set_aside})
+        yield f"Screening set aside {counted(len(result.set_aside), 'column')} ({listed(reasons)})."
+    if spec["include"]:
+        yield f"We exempted {listed(spec['include'])} from screening."
+    if spec["missing"] in _MISSING:
+        yield _MISSING[spec["missing"]]
+
+
+def _selection(spec: Fields) -> Iterator[str]:
+    for name in spec["methods"]:
+        method, options = RANKERS[name], spec["options"].get(name, {})
+        given = "".join(f"; {option}: {value}" for option, value in options.items())
+        gaps = f", which {_GAPS[method.gaps]}" if spec["missing"] == "available" else ""
+        yield f"Features were ranked by the method “{name}” ({_aside(method.summary)}{given}){gaps}."
+    if spec["adjust_for"]:
+        yield f"The ranking was adjusted for {listed(spec['adjust_for'])}."
+    if spec["balance"] == "downsample":
+        yield "The classes were downsampled to equal size for ranking."
+    if spec["keep"]:
+        yield f"We kept {listed(spec['keep'])} regardless of rank."
+
+
+def _ranking(result: RankResult, spec: Fields) -> Iterator[str]:
+    yield from _selection(spec)
+    if len(result.methods) > 1:
+        yield "The methods were combined by mean rank."
+    yield (
+        f"The cut-off {_cutoff(result.cutoff)} selected {len(result.selected):,} of "
+        f"{counted(len(result.features), 'feature')}."
+    )
+    if result.stability:
+        yield (
+            f"Stability was measured by repeating the selection on {result.stability.samples} "
+            "half-samples of the patients, and summarised by Nogueira's index."
+        )
+    if any(feature.effect for feature in result.features):
+        yield (
+            "Effects were estimated for one feature at a time, on the same rows; their 95% "
+            "intervals do not allow for the selection."
+        )
+
+
+def _evaluation(result: EvaluateResult, spec: Fields) -> Iterator[str]:
+    yield from _selection(spec)
+    models = list(dict.fromkeys(variant.classifier for variant in result.variants))
+    yield (
+        f"The cut-offs were {listed([f'“{text}”' for text in spec['cutoffs']], 30)}, and the "
+        f"models were {listed(models, 30)}; each model was also given all features."
+    )
+    yield f"The {counted(len(result.variants), 'variant')} were compared by {scheme(result)}."
+    yield "Ranking, selection and fitting used the training rows alone."
+    vote = f"a Borda count on {listed([words.metric(name) for name in result.vote_on])}"
+    if any(variant.cluster for variant in result.variants):
+        yield (
+            f"Variants were grouped by the Scott-Knott test on {words.metric(result.cluster_on)}, "
+            f"and the best cluster was ordered by {vote}."
+        )
+    else:
+        yield f"Variants were ordered by {vote}."
+    if result.target.positive:
+        yield (
+            "An event was predicted when its probability exceeded its share of the training rows."
+            if spec["threshold"] == "prevalence"
+            else "Events were predicted by each classifier's own rule."
+        )
+    yield (
+        "The best variant's estimates were corrected for its having been chosen among many, with "
+        "95% intervals from resampling patients. Its features come from a refit on all rows."
+    )
+
+
+def scheme(result: EvaluateResult) -> str:
+    validation = result.validation
+    if validation.scheme == "kfold":
+        repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
+        return f"stratified {validation.folds}-fold cross-validation{repeats}"
+    if validation.scheme == "holdout":
+        return f"a stratified hold-out of {percent(validation.test_size)} of the rows"
+    order = clipped(validation.column or "")
+    return f"a test on the latest {percent(validation.test_size)} of the rows, by {order}"
+
+
+def _provenance(result: TableFacts, spec: Fields) -> Iterator[str]:
+    software = listed([" ".join(pair) for pair in result.provenance.versions.items()], 20)
+    seed = f", and the random seed {spec['seed']}" if "seed" in spec else ""
+    yield f"The analysis used {software}{seed}."
+    if result.provenance.sha256:
+        yield f"The SHA-256 of the data file is {result.provenance.sha256}."
+
+
+def _cutoff(text: str) -> str:
+    return f"“{text}” ({_aside(parse_cutoff(text).rule.summary)})"
+
+
+def _aside(summary: str) -> str:
+    return summary.rstrip(".").replace("`", "")
