@@ -558,7 +558,7 @@ paths:
         required: false
         schema:
           anyOf:
-          - $ref: '#/components/schemas/clinrank_service__views__Kind'
+          - $ref: '#/components/schemas/JobKind'
           - type: 'null'
           title: Kind
       - name: cursor
@@ -2500,7 +2500,7 @@ components:
           type: boolean
           title: Selected
         kind:
-          $ref: '#/components/schemas/clinrank__tables__table__Kind'
+          $ref: '#/components/schemas/Kind'
         missing:
           type: number
           title: Missing
@@ -2654,7 +2654,7 @@ components:
           examples:
           - 0b9f3c1e-6f0a-4c57-9d59-3f1f6d1c8a42
         kind:
-          $ref: '#/components/schemas/clinrank_service__views__Kind'
+          $ref: '#/components/schemas/JobKind'
         status:
           $ref: '#/components/schemas/Status'
         progress:
@@ -2743,6 +2743,14 @@ components:
       - code
       - detail
       title: JobError
+    JobKind:
+      type: string
+      enum:
+      - rank
+      - evaluate
+      - profile
+      - transform
+      title: JobKind
     JobPage:
       properties:
         items:
@@ -2784,7 +2792,7 @@ components:
           examples:
           - 0b9f3c1e-6f0a-4c57-9d59-3f1f6d1c8a42
         kind:
-          $ref: '#/components/schemas/clinrank_service__views__Kind'
+          $ref: '#/components/schemas/JobKind'
         status:
           $ref: '#/components/schemas/Status'
         progress:
@@ -2841,6 +2849,12 @@ components:
       - error
       title: JobSummary
       description: A job without its result.
+    Kind:
+      type: string
+      enum:
+      - numeric
+      - categorical
+      title: Kind
     LassoOptions:
       additionalProperties: false
       properties:
@@ -2894,7 +2908,7 @@ components:
           title: Targets
         features:
           items:
-            $ref: '#/components/schemas/clinrank__tables__table__Kind'
+            $ref: '#/components/schemas/Kind'
           type: array
           title: Features
         gaps:
@@ -4514,20 +4528,6 @@ components:
       - column
       - weight
       title: Weight
-    clinrank__tables__table__Kind:
-      type: string
-      enum:
-      - numeric
-      - categorical
-      title: Kind
-    clinrank_service__views__Kind:
-      type: string
-      enum:
-      - rank
-      - evaluate
-      - profile
-      - transform
-      title: Kind
   securitySchemes:
     key:
       type: http

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Kind = str
     AnyResult = BaseModel
 else:
-    Kind = StrEnum("Kind", list(KINDS))
+    Kind = StrEnum("JobKind", list(KINDS))
     AnyResult = Annotated[
         Union[tuple(kind.result for kind in KINDS.values())],  # noqa: UP007
         Field(discriminator="kind"),
