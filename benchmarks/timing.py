@@ -6,9 +6,12 @@ from typing import Any
 
 
 def best_time(work: Callable[[], Any], repeats: int = 5, budget: float = 3.0) -> tuple[float, Any]:
-    """The fastest of up to `repeats` runs, stopping once `budget` seconds are spent."""
+    """The fastest of up to `repeats` runs, stopping once `budget` seconds are spent.
+
+    Unless it is very long, work is run twice: the first touch of fresh memory can be slow.
+    """
     times: list[float] = []
-    while len(times) < repeats and sum(times) < budget:
+    while len(times) < repeats and sum(times) < budget * (5 if len(times) < 2 else 1):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
