@@ -68,7 +68,7 @@ def _covariate_terms(outcome: Outcome) -> Floats:
 def _test(
     own: Floats, fixed: Floats, present: Bools, risk_sets: RiskSets
 ) -> tuple[Floats, Floats, Bools]:
-    """For each model's `own` terms: their chi-square, the first's sign, and if Wald's test fails."""
+    """For each model's `own` terms: the chi-square, the sign, and whether Wald's test fails."""
     models, size, _ = own.shape
     beside = np.broadcast_to(fixed, (models, *fixed.shape))
     fits = fit_cox(np.concatenate([own, beside], axis=1), present, risk_sets)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from clinrank.arrays import Floats
 from clinrank.methods.auto.baseline import Response
 from clinrank.methods.auto.patterns import patterns_of
 from clinrank.methods.auto.search import Findings, search
@@ -13,7 +12,7 @@ from clinrank.tables.outcome import Outcome, Target
 from clinrank.tables.table import Table
 
 # A column's pattern is described up to this q-value.
-_WORTH_DESCRIBING = 0.2
+_WORTH_DESCRIBING = 0.1
 
 
 @ranker(
@@ -21,35 +20,33 @@ _WORTH_DESCRIBING = 0.2
     targets=frozenset(Target),
     cost=per_cell(60),
     gaps="modelled",
-    instead="'anova_f', or fewer rows or features,",
+    instead="fewer rows, features or covariates",
     allows_for_groups=True,
     adjusts=True,
 )
 def auto(table: Table, outcome: Outcome) -> Scores:
-    """Evidence, as -log10 p, of any trend, curve, step, level, gap or pair that beats noise."""
+    """The evidence, as -log10 p, for a trend, curve, step, level, gap or pair that beats noise."""
     response, patterns = Response(outcome), patterns_of(table)
-    log_p, varies = np.full(table.width, np.nan), patterns.weights.any(axis=1)
-    if not response.series:
-        return Scores(
-            log_p, log_p=log_p, notes=dict.fromkeys(range(table.width), "the outcome does not vary")
-        )
-    notes = dict.fromkeys(np.flatnonzero(~varies).tolist(), "does not vary")
-    if not varies.any():
-        return Scores(log_p, log_p=log_p, notes=notes)
+    scored = patterns.weights.any(axis=1) & bool(response.series)
+    reason = (
+        "not scored: it is constant" if response.series else "not scored: the outcome is constant"
+    )
+    notes = dict.fromkeys(np.flatnonzero(~scored).tolist(), reason)
+    evidence = np.full(table.width, np.nan)
+    if not scored.any():
+        return Scores(evidence, log_p=evidence, q=evidence, notes=notes)
     findings = search(patterns, response)
-    log_p[varies] = -findings.evidence[varies]
-    q = _q_values(np.exp(log_p))
+    evidence[scored] = findings.evidence[scored]
+    q = false_discovery_rates(np.exp(-evidence))
     for column in np.flatnonzero(q <= _WORTH_DESCRIBING).tolist():
         notes[column] = _describe(findings, column, table)
-    return Scores(-log_p / np.log(10), log_p=log_p, q=q, notes=notes)
-
-
-def _q_values(p: Floats) -> Floats:
-    return false_discovery_rates(p)
+    return Scores(evidence / np.log(10), log_p=-evidence, q=q, notes=notes)
 
 
 def _describe(findings: Findings, column: int, table: Table) -> str:
     source = findings.rounds[findings.source[column]]
-    if source.pairs is not None and source.paired(np.array(column)):
-        return f"only together with {table.names[source.pairs.partner[column]]!r}"
-    return source.singles.words(column)
+    (partner,) = source.partners(np.array([column]))
+    if partner >= 0:
+        return f"only together with {table.names[partner]!r}"
+    words = source.singles.words(column)
+    return f"{words}, largely shared with other features" if findings.repeated[column] else words

@@ -1,6 +1,6 @@
 """The `adjust_for` columns as terms that can follow a curved effect."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -8,33 +8,39 @@ from clinrank.arrays import Floats
 from clinrank.tables.table import Table
 
 _MOST_KNOTS = 24
-# Up to this many covariates also get their products, as age may matter more in one sex.
+# Up to this many covariates are also crossed, as age may act differently in one sex.
 _MOST_CROSSED = 4
+_MOST_CROSSED_KNOTS = 4
+_MOST_CROSSED_LEVELS = 4
+
+
+def knot_counts(covariates: int, information: float) -> tuple[int, int]:
+    """For a covariate's own curve, and for its products. Both grow with the `information`."""
+    knots = int(np.clip(information ** (1 / 3) * min(1, 4 / covariates), 1, _MOST_KNOTS))
+    return knots, min(knots // (4 * max(covariates - 1, 1)), _MOST_CROSSED_KNOTS)
 
 
 def covariate_terms(covariates: Table, information: float) -> Floats:
-    """(terms, rows). The curves get more knots as the outcome gives more `information`."""
-    knots = int(np.clip(information ** (1 / 3) * min(1, 4 / covariates.width), 1, _MOST_KNOTS))
-    terms, simple = [], []
+    """(terms, rows), where some terms may repeat others."""
+    knots, crossed_knots = knot_counts(covariates.width, information)
+    terms, crossed = [], []
     for column, categorical in zip(covariates.values, covariates.categorical, strict=True):
-        gaps = np.isnan(column)
-        levels = np.unique(column[~gaps])
-        if len(levels) > knots + 2 and not categorical:
-            own = _broken_line(column, knots)
-        else:
-            own = [column == level for level in levels]
-        terms += [*own, gaps]
-        if len(levels) == 2 or (len(levels) > 2 and not categorical):
-            rank = np.searchsorted(levels, column)
-            simple.append(np.where(gaps, 0, rank - rank[~gaps].mean()))
-    if len(simple) <= _MOST_CROSSED:
-        terms += [first * second for first, second in combinations(simple, 2)]
+        terms += [*_curve(column, categorical, knots), np.isnan(column)]
+        coarse = _curve(column, categorical, crossed_knots)
+        if not categorical or len(coarse) < _MOST_CROSSED_LEVELS:
+            crossed.append(coarse)
+    if len(crossed) <= _MOST_CROSSED:
+        for first, second in combinations(crossed, 2):
+            terms += [one * other for one, other in product(first, second)]
     return np.array(terms, np.float64)
 
 
-def _broken_line(column: Floats, knots: int) -> list[Floats]:
-    """Hat functions, with knots closer together in the tails, where curves bend most."""
+def _curve(column: Floats, categorical: bool, knots: int) -> list[Floats]:
+    """A term for each level but the first, or a broken line with more knots in the tails."""
     gaps = np.isnan(column)
+    levels = np.unique(column[~gaps])
+    if categorical or len(levels) <= knots + 2:
+        return [column == level for level in levels[1:]]
     shares = (1 - np.cos(np.linspace(0, np.pi, knots + 2))) / 2
-    points = np.unique(np.quantile(column[~gaps], shares))
-    return [np.where(gaps, 0, np.interp(column, points, hat)) for hat in np.eye(len(points))]
+    points = np.unique(np.quantile(column[~gaps], shares, method="nearest"))
+    return [np.where(gaps, 0, np.interp(column, points, hat)) for hat in np.eye(len(points))[1:]]

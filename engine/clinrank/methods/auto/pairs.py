@@ -1,4 +1,4 @@
-"""Evidence for columns that matter only together, corrected for the partners that were tried."""
+"""Evidence for columns that matter only together, corrected for all the pairs that were tried."""
 
 from dataclasses import dataclass
 
@@ -15,11 +15,12 @@ _MOST_PRODUCTS = 1_000_000
 _MOST_MULTIPLICATIONS = 1e10
 _FEWEST_LEADS = 4
 _LEVELS_PAIRED = 4
+_RAREST_LEVEL = 0.1
 _CELLS_AT_ONCE = 200_000
 # A pair with less rough evidence than this, after the correction, is dropped.
 _WORTH_CALIBRATING = 0.5
 # Each pair is tested as a product of trends and as a product of upper and lower halves.
-_FORM_WEIGHTS = np.log([0.6, 0.4])
+_FORM_WEIGHTS = np.log([[0.6], [0.4]])
 
 
 def lead_count(factors: int, rows: int) -> int:
@@ -29,15 +30,54 @@ def lead_count(factors: int, rows: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
-    evidence: Floats
-    # Each column's best partner, and the bin scores of the two factors as (columns, 2, codes).
-    partner: Ints
-    factors: Floats
+class Factors:
+    """What is multiplied: a number, a flag, or a common level of a category."""
 
-    def terms(self, patterns: Patterns, columns: Ints) -> Floats:
-        own = patterns.terms(columns, self.factors[columns, 0])
-        return own * patterns.terms(self.partner[columns], self.factors[columns, 1])
+    patterns: Patterns
+    columns: Ints
+    # (forms, factors, codes): the bin scores.
+    forms: Floats
+
+    @classmethod
+    def of(cls, patterns: Patterns, strength: Floats) -> "Factors":
+        """The strongest first."""
+        ordered = patterns.weights[:, TREND] > 0
+        numbers, categories = np.flatnonzero(ordered), np.flatnonzero(~ordered)
+        shares = patterns.shares[categories] * (patterns.weights[categories, len(SHAPES) :] > 0)
+        commonest = np.argsort(-shares, axis=1, kind="stable")[:, :_LEVELS_PAIRED]
+        row, place = np.nonzero(np.take_along_axis(shares, commonest, axis=1) > _RAREST_LEVEL)
+        level = commonest[row, place, None]
+        share = shares[row[:, None], level]
+
+        columns = np.concatenate([numbers, categories[row]])
+        forms = np.zeros((2, len(columns), shares.shape[1]))
+        halves = np.where(patterns.weights[numbers, HALVES] > 0, HALVES, TREND)
+        forms[0, : len(numbers), : BINS + 1] = patterns.scores[numbers, TREND]
+        forms[1, : len(numbers), : BINS + 1] = patterns.scores[numbers, halves]
+        flags = np.arange(shares.shape[1]) == level
+        forms[:, len(numbers) :] = (flags - share) / np.sqrt(share * (1 - share))
+        order = np.argsort(-strength[columns].round(6), kind="stable")
+        return cls(patterns, columns[order], forms[:, order])
+
+    def products(self, form: Ints, first: Ints, second: Ints) -> Floats:
+        """(products, rows)."""
+        terms = self.patterns.terms(self.columns[first], self.forms[form, first])
+        terms *= self.patterns.terms(self.columns[second], self.forms[form, second])
+        return terms
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    factors: Factors
+    evidence: Floats
+    # (3, columns): the form, own factor and partner's factor of each column's best pair.
+    best: Ints
+
+    def partners(self, columns: Ints) -> Ints:
+        return self.factors.columns[self.best[2, columns]]
+
+    def terms(self, columns: Ints) -> Floats:
+        return self.factors.products(*self.best[:, columns])
 
 
 def scan_pairs(
@@ -45,112 +85,74 @@ def scan_pairs(
 ) -> Pairs:
     """Half of the weight goes to partners that are `anchored`: known to matter themselves."""
     width, rows = patterns.codes.shape
-    found = Pairs(
-        np.full(width, -np.inf),
-        np.zeros(width, np.int64),
-        np.zeros((width, 2, patterns.shares.shape[1])),
-    )
-    columns, forms = _factors(patterns, strength)
-    leads = lead_count(len(columns), rows)
-    if not leads:
+    factors = Factors.of(patterns, strength)
+    found = Pairs(factors, np.full(width, -np.inf), np.zeros((3, width), np.int64))
+    columns = factors.columns
+    if len(columns) < 2:
         return found
-    bonus = anchored[columns[:leads]] / max(anchored[columns[:leads]].sum(), 1)
-    # Each factor meets the leads. A lead also meets the rest, which takes half of its weight.
-    weight = np.log((1 / leads + bonus) / (1 + bonus.sum()))
-    cost = np.log(np.bincount(columns)[columns] * len(baselines))
+    leads = lead_count(len(columns), rows)
+    # The log of each factor's weight as a partner. On average, a column's partners add up to 1.
+    even = len(columns) / (leads * (2 * len(columns) - leads - 1))
+    favoured = anchored[columns] / max(anchored[columns].sum(), 1)
+    total = (1 + favoured.sum()) * len(baselines) * len(columns) / len(np.unique(columns))
+    weight = np.log((even + favoured) / total)
+
     for baseline in baselines:
-        z, inflation = _rough_z(patterns, baseline, columns, forms.mean(axis=0), leads)
+        z, inflation = _rough_z(factors, baseline, leads)
         z[columns[:leads, None] == columns] = 0
-        gain = z**2 / 2 + weight[:, None]
-        own, other = np.arange(len(columns)), gain.round(6).argmax(axis=0)
-        price = cost - weight[other]
-        if leads < len(columns):
-            price[:leads] += np.log(2)
-            own = np.concatenate([own, np.arange(leads)])
-            other = np.concatenate([other, leads + np.abs(z[:, leads:]).round(6).argmax(axis=1)])
-            price = np.concatenate([price, cost[:leads] + np.log(2 * (len(columns) - leads))])
-        rough = np.where(other < leads, z[np.minimum(other, leads - 1), own], 0)
-        rough[len(columns) :] = z[own[len(columns) :], other[len(columns) :]]
-        kept = -log_p_normal(rough) - price > _WORTH_CALIBRATING
-        if kept.any():
-            pairs = np.array([own[kept], other[kept]])
-            _test(found, patterns, baseline, columns, forms, pairs, price[kept], inflation)
+        own, other, rough = _best_partners(z, weight)
+        kept = weight[other] - log_p_normal(rough) > _WORTH_CALIBRATING
+        if not kept.any():
+            continue
+        own, other = own[kept], other[kept]
+        by_form = _calibrated(factors, baseline, own, other, inflation)
+        evidence, form = np.logaddexp(*by_form) + weight[other], by_form.round(6).argmax(axis=0)
+        for k in np.flatnonzero(evidence > 0):
+            column = columns[own[k]]
+            if evidence[k] > found.evidence[column] + 1e-6:
+                found.evidence[column] = evidence[k]
+                found.best[:, column] = form[k], own[k], other[k]
     return found
 
 
-def _factors(patterns: Patterns, strength: Floats) -> tuple[Ints, Floats]:
-    """The column of each factor, strongest first, and its bin scores as (forms, factors, codes)."""
-    order = np.argsort(-strength.round(6), kind="stable")
-    ordered = patterns.weights[order, TREND] > 0
-    columns = order[ordered]
-    forms = np.zeros((2, len(columns), patterns.shares.shape[1]))
-    forms[0, :, : BINS + 1] = patterns.scores[columns, TREND]
-    halved = patterns.weights[columns, HALVES] > 0
-    forms[1, :, : BINS + 1] = patterns.scores[columns, np.where(halved, HALVES, TREND)]
-    unordered = order[~ordered]
-    if not len(unordered):
-        return columns, forms
-    shares = patterns.shares[unordered] * (patterns.weights[unordered, len(SHAPES) :] > 0)
-    commonest = np.argsort(-shares, axis=1, kind="stable")[:, :_LEVELS_PAIRED]
-    row, place = np.nonzero(np.take_along_axis(shares, commonest, axis=1) > 0.1)
-    level = commonest[row, place]
-    share = shares[row, level][:, None]
-    flags = ((np.arange(shares.shape[1]) == level[:, None]) - share) / np.sqrt(share * (1 - share))
-    columns = np.concatenate([columns, unordered[row]])
-    order = np.argsort(-strength[columns].round(6), kind="stable")
-    return columns[order], np.concatenate([forms, [flags, flags]], axis=1)[:, order]
+def _best_partners(z: Floats, weight: Floats) -> tuple[Ints, Ints, Floats]:
+    """Each factor, its likeliest partner and their z, from the z of (leads, factors)."""
+    leads, own = len(z), np.arange(len(weight))
+    gain = z**2 / 2
+    of_leads = (gain + weight).round(6).argmax(axis=1)
+    of_rest = (gain[:, leads:] + weight[:leads, None]).round(6).argmax(axis=0)
+    rough = np.concatenate([z[own[:leads], of_leads], z[of_rest, own[leads:]]])
+    return own, np.concatenate([of_leads, of_rest]), rough
 
 
-def _rough_z(
-    patterns: Patterns, baseline: Baseline, columns: Ints, scores: Floats, leads: int
-) -> tuple[Floats, Floats]:
+def _rough_z(factors: Factors, baseline: Baseline, leads: int) -> tuple[Floats, Floats]:
     """(leads, factors), and how much each factor's rows vary beyond what the baseline expects."""
-    rows, at_once = len(baseline.residual), max(_CELLS_AT_ONCE // len(columns), 256)
-    spreads = np.array([baseline.residual**2, baseline.variance, np.ones(rows)]).T
+    columns, scores, rows = factors.columns, factors.forms.mean(axis=0), len(baseline.residual)
+    at_once = max(_CELLS_AT_ONCE // len(columns), 256)
+    spreads = np.array([baseline.residual**2, baseline.variance])
 
     def add_up(start: int, stop: int) -> tuple[Floats, Floats]:
-        products, squares = np.zeros((leads, len(columns))), np.zeros((len(columns), 3))
+        products, squares = np.zeros((leads, len(columns))), np.zeros((2, len(columns)))
         for first in range(start, stop, at_once):
             last = min(first + at_once, stop)
-            factors = patterns.terms(columns, scores, first, last)
-            products += (factors[:leads] * baseline.residual[first:last]) @ factors.T
-            squares += np.square(factors, out=factors) @ spreads[first:last]
+            terms = factors.patterns.terms(columns, scores, first, last)
+            products += (terms[:leads] * baseline.residual[first:last]) @ terms.T
+            squares += spreads[:, first:last] @ np.square(terms, out=terms).T
         return products, squares
 
     # Few rows are not worth splitting, as each block has its own matrix of products.
-    work = rows * leads * len(columns) / 20 if rows > 2000 else 0
-    products, squares = map(sum, zip(*threads.blocks(add_up, rows, work=work), strict=True))
-    seen, expected, size = np.transpose(squares)
-    scale = np.sqrt(np.maximum(expected, 1e-300))
-    z = products * np.sqrt(baseline.variance.sum()) / scale[:leads, None] / scale
-    return z, np.maximum(seen / scale**2, 1)
+    parts = threads.blocks(add_up, rows, work=rows * leads * len(columns) / 20 * (rows > 2000))
+    products, (seen, expected) = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+    scale = np.sqrt(np.where(expected > 0, expected, np.inf))
+    products *= np.sqrt(baseline.variance.sum()) / scale[:leads, None]
+    return products / scale, np.maximum(seen / scale**2, 1)
 
 
-def _test(
-    found: Pairs,
-    patterns: Patterns,
-    baseline: Baseline,
-    columns: Ints,
-    forms: Floats,
-    pairs: Ints,
-    price: Floats,
-    inflation: Floats,
-) -> None:
-    """Calibrate `pairs` of factors, as (2, pairs), and keep each first column's best."""
-    form, (own, other) = np.repeat([0, 1], len(price)), np.tile(pairs, 2)
-
-    def products(part: slice) -> Floats:
-        first, second = (
-            patterns.terms(columns[side[part]], forms[form[part], side[part]])
-            for side in (own, other)
-        )
-        return first * second
-
-    z = calibrated_z(products, np.maximum(inflation[own], inflation[other]), baseline)
-    by_form = _FORM_WEIGHTS[:, None] - log_p_normal(z).reshape(2, -1)
-    evidence, best = np.logaddexp(*by_form) - price, by_form.round(6).argmax(axis=0)
-    for k in np.flatnonzero(evidence > 0):
-        column, partner = columns[pairs[:, k]]
-        if evidence[k] > found.evidence[column] + 1e-6:
-            found.evidence[column], found.partner[column] = evidence[k], partner
-            found.factors[column] = forms[best[k], pairs[:, k]]
+def _calibrated(
+    factors: Factors, baseline: Baseline, own: Ints, other: Ints, inflation: Floats
+) -> Floats:
+    """The weighted evidence of each form of each pair, as (forms, pairs)."""
+    tests = np.array([np.repeat([0, 1], len(own)), np.tile(own, 2), np.tile(other, 2)])
+    inflated = inflation[tests[1:]].max(axis=0)
+    z = calibrated_z(lambda part: factors.products(*tests[:, part]), inflated, baseline)
+    return _FORM_WEIGHTS - log_p_normal(z).reshape(2, -1)

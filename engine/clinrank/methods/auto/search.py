@@ -1,6 +1,10 @@
-"""Rounds of tests, each against what the clear effects found so far leave unexplained."""
+"""Rounds of tests, each against what the clear effects found so far leave unexplained.
 
-from dataclasses import dataclass
+Evidence is minus the natural log of a p-value. An anchor is a column whose effect is so clear that
+it joins the baseline of the later rounds.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,17 +17,24 @@ from clinrank.methods.auto.singles import Singles, scan_singles
 
 ROUNDS = 3
 MOST_ANCHORS = 24
-_INFORMATION_PER_ANCHOR = 15
-# The chance that noise alone yields an anchor.
+_INFORMATION_PER_ANCHOR = 12
+# The chance that noise alone yields a first anchor. Up to four share a looser bar.
 _ANCHOR_LEVEL = 0.04
+_MOST_SHARING = 4
 # The share of a column's error rate that is spent on pairs.
 _PAIR_SHARE = 0.15
-# What a column keeps of evidence that the anchors account for.
+# Of evidence that the anchors account for, a column keeps at least this share. A close rival of an
+# anchor loses less: this many times the evidence by which it trails.
 _REPEATED_SHARE = 0.5
+_RIVAL_LOSS = 2
+# The share that is spent on the first round's test, for a column that looks like a marker.
+_MARKER_SHARE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
+    # Of every series, end to end.
+    residuals: Floats
     singles: Singles
     pairs: Pairs | None
 
@@ -34,17 +45,20 @@ class Round:
             return own
         return np.logaddexp(own, self.pairs.evidence + np.log(_PAIR_SHARE))
 
-    def paired(self, columns: Ints) -> Bools:
-        if self.pairs is None:
-            return np.zeros(np.shape(columns), bool)
-        return self.pairs.evidence[columns] + np.log(_PAIR_SHARE) > self.singles.evidence[columns]
+    def partners(self, columns: Ints) -> Ints:
+        """-1 for a column whose evidence is mostly its own."""
+        partners = np.full(len(columns), -1)
+        if self.pairs is not None:
+            paired = (self.pairs.evidence + np.log(_PAIR_SHARE) > self.singles.evidence)[columns]
+            partners[paired] = self.pairs.partners(columns[paired])
+        return partners
 
     def terms(self, columns: Ints) -> Floats:
         """The pattern found in each column, as (columns, rows)."""
-        patterns, paired = self.singles.patterns, self.paired(columns)
-        terms = patterns.terms(columns, self.singles.bin_scores(columns))
+        terms = self.singles.patterns.terms(columns, self.singles.bin_scores(columns))
+        paired = self.partners(columns) >= 0
         if self.pairs is not None and paired.any():
-            terms[paired] = self.pairs.terms(patterns, columns[paired])
+            terms[paired] = self.pairs.terms(columns[paired])
         return terms
 
 
@@ -54,71 +68,97 @@ class Findings:
     rounds: list[Round]
     # The round that gave each column its evidence.
     source: Ints
-    anchored: Bools
+    # Whether that is evidence which the anchors account for.
+    repeated: Bools
 
 
 def search(patterns: Patterns, response: Response) -> Findings:
     width, rows = patterns.codes.shape
-    covariates = response.outcome.covariates
-    terms = np.empty((0, rows))
+    covariates, terms = response.outcome.covariates, np.empty((0, rows))
     if covariates is not None:
         terms = covariate_terms(covariates, response.information)
-    room = len(terms) + min(MOST_ANCHORS, int(response.information / _INFORMATION_PER_ANCHOR))
-    clear = np.log(width / _ANCHOR_LEVEL)
-
-    evidence, source = np.zeros(width), np.zeros(width, np.int64)
-    anchored, rounds = np.zeros(width, bool), list[Round]()
+    room = min(MOST_ANCHORS, int(response.information / _INFORMATION_PER_ANCHOR))
+    anchored, rounds = np.zeros(width, np.bool_), list[Round]()
+    # What each column keeps of each round.
+    kept = np.zeros((ROUNDS, width))
     while True:
         baselines = response.fit(terms)
-        singles = scan_singles(patterns, response, baselines, ~anchored)
-        latest = Round(singles, None)
-        # Pairs wait for the next round if there is sure to be one.
-        if rounds or len(terms) == room or latest.evidence.max() <= clear:
-            strength = np.where(anchored, evidence, singles.evidence)
-            latest = Round(singles, scan_pairs(patterns, baselines, strength, anchored))
-        found = np.where(anchored, -np.inf, latest.evidence)
-        evidence[~anchored], source[~anchored] = found[~anchored], len(rounds)
+        residuals = np.concatenate([baseline.residual for baseline in baselines])
+        latest = Round(residuals, scan_singles(patterns, response, baselines, ~anchored), None)
+        # Pairs wait for the second round if there is sure to be one.
+        if rounds or not room or latest.evidence.max() <= np.log(width / _ANCHOR_LEVEL):
+            strength = np.where(anchored, np.inf, latest.singles.evidence)
+            latest = replace(latest, pairs=scan_pairs(patterns, baselines, strength, anchored))
+        found, keeps = latest.evidence, kept[len(rounds)]
         rounds.append(latest)
 
-        best = np.argsort(-found.round(6), kind="stable")[: 2 * (room - len(terms))]
-        best = best[found[best] > clear]
+        bar = _bar(found, anchored)
+        best = np.flatnonzero((found > bar) & ~anchored)
+        best = best[np.argsort(-found[best].round(6), kind="stable")[: 2 * room]]
         if not len(best) or len(rounds) == ROUNDS:
+            keeps[~anchored] = _with_markers(rounds[0], latest)[~anchored]
             break
         candidates = latest.terms(best)
-        new = _distinct(candidates, found[best] / clear, baselines)[: room - len(terms)]
-        terms = np.vstack([terms, candidates[new]])
-        anchors = best[new]
+        rivals = _rivals(candidates, found[best] / bar, baselines)
+        new = np.flatnonzero(rivals == np.arange(len(best)))[:room]
+        terms, room = np.vstack([terms, candidates[new]]), room - len(new)
+
+        keeps[:] = _REPEATED_SHARE * found
+        behind = found[best[rivals]] - found[best]
+        keeps[best] = np.maximum(keeps[best], found[best] - _RIVAL_LOSS * behind)
+        anchors = np.union1d(best[new], latest.partners(best[new]))
+        anchors = anchors[anchors >= 0]
+        keeps[anchors] = found[anchors]
+        keeps[anchored] = 0
         anchored[anchors] = True
-        if latest.pairs is not None:
-            partners = latest.pairs.partner[anchors[latest.paired(anchors)]]
-            anchored[partners[found[partners] > clear]] = True
-
-    for number, earlier in enumerate(rounds[:-1]):
-        repeated = _REPEATED_SHARE * earlier.evidence
-        better = ~anchored & (repeated > np.maximum(evidence, _LEAST_REPEATED))
-        evidence[better], source[better] = repeated[better], number
-    return Findings(np.maximum(evidence, 0), rounds, source, anchored)
+    source = kept.round(6).argmax(axis=0)
+    return Findings(
+        kept.max(axis=0).clip(0), rounds, source, ~anchored & (source < len(rounds) - 1)
+    )
 
 
-_LEAST_REPEATED = 0.0
+def _with_markers(first: Round, last: Round) -> Floats:
+    """The last round's evidence, mixed with the first's where the column looks like a marker.
+
+    A marker follows the outcome and is otherwise unrelated to the anchors. They take a known share
+    of its z, whereas a mere proxy loses it all.
+    """
+    if first is last:
+        return last.evidence
+    sizes = np.linalg.norm(first.residuals) * np.linalg.norm(last.residuals)
+    left = first.residuals @ last.residuals / max(sizes, 1e-300)
+    before, after = first.singles.z_beside(last.singles)
+    unlike = np.maximum(left * before - after, 0) ** 2 / max(2 * (1 - left**2), 1e-9)
+    as_marker = first.singles.evidence - unlike + np.log(_MARKER_SHARE)
+    return np.logaddexp(last.evidence + np.log1p(-_MARKER_SHARE), as_marker)
 
 
-def _distinct(terms: Floats, clearness: Floats, baselines: list[Baseline]) -> list[int]:
-    """The terms, in order, whose evidence stays clear beside those taken before them."""
+def _bar(evidence: Floats, anchored: Bools) -> float:
+    """The evidence that makes an anchor."""
+    first = np.log(len(evidence) / _ANCHOR_LEVEL)
+    clear = np.count_nonzero(anchored | (evidence > first))
+    return first - np.log(min(clear + 1, _MOST_SHARING))
+
+
+def _rivals(terms: Floats, clearness: Floats, baselines: list[Baseline]) -> Ints:
+    """For each term, itself if it stays clear beside the earlier ones, or else the one most like it.
+
+    `clearness` is each term's evidence over the bar.
+    """
     terms = baselines[0].beyond(terms)
     gram = (terms * baselines[0].weight) @ terms.T
     scores = np.array([terms @ b.residual / np.sqrt(b.variance.sum()) for b in baselines])
-    sizes = gram.diagonal().copy()
-    alone = (scores**2).sum(axis=0) / sizes
-    taken = []
+    sizes = np.maximum(gram.diagonal(), 1e-300)
+    likeness = (gram**2 / sizes / sizes[:, None]).round(6)
+    needed = (scores**2).sum(axis=0) / sizes / clearness
+    rivals, taken = np.arange(len(terms)), list[int]()
     for k in range(len(terms)):
         left = gram[k, k]
-        if k and (
-            left < 1e-6 * sizes[k] or (scores[:, k] ** 2).sum() / left < alone[k] / clearness[k]
-        ):
+        if taken and (left < 1e-6 * sizes[k] or scores[:, k] @ scores[:, k] < needed[k] * left):
+            rivals[k] = taken[likeness[k, taken].argmax()]
             continue
         taken.append(k)
-        along = gram[k] / left
+        along = gram[k] / max(left, 1e-300)
         scores -= scores[:, k, None] * along
         gram -= gram[:, k, None] * along
-    return taken
+    return rivals

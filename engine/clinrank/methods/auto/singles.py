@@ -39,6 +39,16 @@ class Singles:
             scores[row] = z * np.sqrt((1 - shares) / np.maximum(shares, 1e-12))
         return scores
 
+    def z_beside(self, later: "Singles") -> tuple[Floats, Floats]:
+        """The size of z for each column's pattern here, and its z in a `later` scan."""
+        tests = np.arange(self.z.shape[2])
+        found = np.where(
+            self.best[:, None] == len(tests), tests >= len(SHAPES), tests == self.best[:, None]
+        )
+        own = self.z * found
+        size = np.sqrt(np.einsum("cjt,cjt->j", own, own))
+        return size, np.einsum("cjt,cjt->j", own, later.z) / np.maximum(size, 1e-9)
+
     def words(self, column: int) -> str:
         best = self.best[column]
         if best == len(SHAPES) + self.patterns.gap[column]:
