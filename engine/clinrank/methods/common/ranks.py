@@ -72,7 +72,7 @@ def row_order(table: Table) -> Ints:
 
 @kernel
 def gather(column: Floats, order: Ints, y: Ints, ordered: Floats, labels: Ints) -> int:
-    """Fill `ordered` and `labels` with `column` and `y` in `order`; return how many are not gaps."""
+    """Fill `ordered` and `labels` from `column` and `y`, in `order`. Return the rows present."""
     for i in range(len(order)):
         value = column[order[i]]
         if value != value:
