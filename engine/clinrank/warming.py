@@ -33,7 +33,7 @@ def warm_up(everything: bool = False) -> None:
                 if target in RANKERS[name].targets:
                     rank(path, methods=[name], bootstraps=2, **spec)
             if everything and target is Target.BINARY:
-                evaluate(path, classifiers=["logistic"], validation={"folds": 2}, **spec)
+                evaluate(path, classifiers=["random_forest"], validation={"folds": 2}, **spec)
 
 
 def _made_up() -> pl.DataFrame:

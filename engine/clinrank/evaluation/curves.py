@@ -74,7 +74,8 @@ def _curves(label: str | None, predicted: Floats, truth: Floats, patient: Ints) 
 def _step_ends(falling: Floats, patient: Ints, size: int) -> list[int]:
     """Steps of at least `size` rows and enough patients, which never part tied rows."""
     ends: list[int] = []
-    start, seen = 0, set()
+    seen: set[int] = set()
+    start = 0
     may_end = np.append(falling[1:] != falling[:-1], True).tolist()
     for row, who in enumerate(patient.tolist()):
         if len(seen) < MIN_PATIENTS:

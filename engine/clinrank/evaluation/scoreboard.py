@@ -24,6 +24,9 @@ from clinrank.tables.outcome import Outcome
 _MOST_RESAMPLES = 200
 _FEWEST_RESAMPLES = 50
 _MOST_WEIGHTS = 10_000_000
+# One fold's test rows train the others, so a cross-validated score has between once and twice the
+# variance that resampling its predictions shows. Taking it as once leaves part of the luck in.
+_NOISE_ACROSS_FOLDS = 1.5
 
 
 class Standings(NamedTuple):
@@ -55,6 +58,7 @@ class Scoreboard:
         self.criteria = spec.criteria(outcome.task)
         self.sizes = np.array([np.mean(run.sizes) for run in runs])
         self._repeats = spec.validation.repeats
+        self._noise = _NOISE_ACROSS_FOLDS if len(folds) > 1 else 1.0
         metrics = metrics_for(outcome.task)
         observed, drawn = [], []
         left_out: Tally = {}
@@ -98,13 +102,17 @@ class Scoreboard:
     def corrected(self, metric: Metric, among: Ints) -> Corrected:
         """What the winner `among` these can be expected to score on new patients.
 
-        Resamples measure only how far their own winners fall short of the true one. That keeps
-        the small-sample bias of a metric out, and leaves a lone variant's score as it is.
+        Its luck is how much worse the resamples' winners are, plus how far they fall back on the
+        patients left out. Both are differences, which keeps a metric's small-sample bias out and
+        leaves a lone variant's score as it is.
         """
         best, *rivals = self.winners(among)
         left_out = metric.of(self._left_out)
         resampled = left_out[rivals, np.arange(len(rivals))]
-        luck = max(metric.sign * mean_of_known(left_out[best] - resampled), 0.0)
+        typical = np.array([mean_of_known(scores) for scores in left_out])
+        regret = mean_of_known(typical[best] - typical[rivals])
+        relapse = mean_of_known(typical[rivals] - resampled)
+        luck = max(metric.sign * (regret + self._noise * relapse), 0.0)
         value = mean_of_known(self.by_fold[metric.name][best]) - metric.sign * luck
         return Corrected(value, resampled)
 

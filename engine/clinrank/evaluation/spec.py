@@ -54,7 +54,7 @@ MetricNames = Annotated[list[MetricName], _AS_LIST, _DISTINCT]
 class EvaluateSpec(SelectionSpec):
     """Each method is tried by itself, with each cut-off and each classifier."""
 
-    cutoffs: CutoffTexts = Field(default=["auto", "log2", "50%"])
+    cutoffs: CutoffTexts = Field(default=["auto", "50%"])
     classifiers: LearnerNames = Field(default=["auto"])
     """Or regressors, for a continuous outcome. `auto` is a few quick ones; `all` is every one."""
     validation: Validation = Validation()

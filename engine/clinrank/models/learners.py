@@ -61,20 +61,22 @@ _LINEAR = "sklearn.linear_model."
 _ENSEMBLE = "sklearn.ensemble."
 _DISCRIMINANT = "sklearn.discriminant_analysis."
 _GRAPH = "sklearn.semi_supervised."
-_FOREST = _trees(40, sampled=True)
+_TREES = "clinrank.models.trees.Trees"
 _BOOSTING = _cells(300, 5_000)
 _NETWORK = _cells(2_000, 300_000)
 # One thread each, since fits run side by side.
 _LIGHTGBM = {"n_jobs": 1, "verbose": -1, "deterministic": True, "force_col_wise": True}
 _XGBOOST = {"n_jobs": 1, "verbosity": 0}
+_RANDOM_FOREST = {"count": 100, "bootstrap": True, "sampled": True}
+_EXTRA = {"sampled": True, "random_cuts": True}
 _PASSIVE_AGGRESSIVE = {"loss": "hinge", "penalty": None, "learning_rate": "pa1", "eta0": 1.0}
 
 # fmt: off
 CLASSIFIERS = _registry(
     Learner("logistic", _LINEAR + "LogisticRegression",
             "Logistic regression with a ridge penalty.", _cells(50, 500), {"max_iter": 1000}),
-    Learner("random_forest", _ENSEMBLE + "RandomForestClassifier",
-            "A random forest of 100 trees.", _FOREST),
+    Learner("random_forest", _TREES,
+            "A random forest of 100 trees.", _trees(20, sampled=True), _RANDOM_FOREST),
     Learner("naive_bayes", "sklearn.naive_bayes.GaussianNB",
             "Gaussian naive Bayes.", _cells(20)),
     Learner("knn", "sklearn.neighbors.KNeighborsClassifier",
@@ -85,8 +87,8 @@ CLASSIFIERS = _registry(
             "A linear support vector machine.", _cells(100)),
     Learner("mlp", "sklearn.neural_network.MLPClassifier",
             "A neural network with one hidden layer of 100 units.", _NETWORK),
-    Learner("decision_tree", "sklearn.tree.DecisionTreeClassifier",
-            "One fully grown CART tree.", _trees(1)),
+    Learner("decision_tree", _TREES,
+            "One fully grown CART tree.", _trees(0.4)),
     Learner("lightgbm", "lightgbm.LGBMClassifier",
             "LightGBM's 100 boosted trees.", _BOOSTING, _LIGHTGBM),
     Learner("xgboost", "xgboost.XGBClassifier",
@@ -95,10 +97,10 @@ CLASSIFIERS = _registry(
             "AdaBoost on 50 stumps.", _cells(2_000, 5_000)),
     Learner("bagging", _ENSEMBLE + "BaggingClassifier",
             "10 bagged trees.", _trees(6)),
-    Learner("extra_trees", _ENSEMBLE + "ExtraTreesClassifier",
-            "100 extremely randomised trees.", _trees(20, sampled=True)),
-    Learner("extra_tree", "sklearn.tree.ExtraTreeClassifier",
-            "One extremely randomised tree.", _trees(0.2, sampled=True)),
+    Learner("extra_trees", _TREES,
+            "100 extremely randomised trees.", _trees(20, sampled=True), _EXTRA | {"count": 100}),
+    Learner("extra_tree", _TREES,
+            "One extremely randomised tree.", _trees(0.4, sampled=True), _EXTRA),
     Learner("lda", _DISCRIMINANT + "LinearDiscriminantAnalysis",
             "Linear discriminant analysis.", _least_squares),
     Learner("qda", _DISCRIMINANT + "QuadraticDiscriminantAnalysis",

@@ -60,53 +60,47 @@ def predict(
 ) -> Prediction:
     """`train` and `test` are (rows, terms). With no term, the prediction is the training mean."""
     started = time.perf_counter()
-    if not train.shape[1]:
-        score = expected = observed(outcome).mean(axis=1, keepdims=True).repeat(len(test), axis=1)
-        margins = False
-    else:
-        with _lean():
-            try:
-                score, expected, margins = _fit(learner, train, outcome, test, seed)
-            except Exception as error:
-                raise ModelError(_reason(error)) from error
+    typical = observed(outcome).mean(axis=1, keepdims=True)
+    score = expected = typical.repeat(len(test), axis=1)
+    label = None
+    if train.shape[1]:
+        with _guarded():
+            model = learner.build(seed)
+            if outcome.task is Task.REGRESSION:
+                score = expected = _values(model, train, outcome.y, test, learner.scales_outcome)
+            else:
+                score, expected = _scores(model.fit(train, outcome.y), train, outcome, test)
+                if threshold == "native" and hasattr(model, "predict"):
+                    label = model.predict(test)
     if not (np.isfinite(score).all() and np.isfinite(expected).all()):
         raise ModelError("Its predictions were not all finite numbers.")
     if outcome.task is Task.REGRESSION:
         label = np.empty(0, np.int32)
-    elif threshold == "native":
-        label = _highest(score, 0.0 if margins else 0.5)
-    else:  # Bayes' rule for balanced accuracy: the class that most exceeds its training share
-        label = _highest(expected / observed(outcome).mean(axis=1, keepdims=True), 1 + _ROUNDING)
+    elif threshold == "prevalence":  # Bayes' rule for the highest balanced accuracy
+        label = _highest(expected / typical, 1 + _ROUNDING)
+    elif label is None:
+        label = _highest(expected, 0.5)
     return Prediction(score, expected, label, time.perf_counter() - started)
 
 
-def _fit(
-    learner: Learner, train: Floats, outcome: Outcome, test: Floats, seed: int
-) -> tuple[Floats, Floats, bool]:
-    """The score, the expected value, and whether that score is a margin."""
-    model = learner.build(seed)
-    if outcome.task is Task.REGRESSION:
-        y = outcome.y
-        center, scale = (y.mean(), y.std() or 1.0) if learner.scales_outcome else (0.0, 1.0)
-        value = model.fit(train, (y - center) / scale).predict(test).astype(np.float64)
-        expected = (value * scale + center)[None]
-        return expected, expected, False
-    model.fit(train, outcome.y)
-    if hasattr(model, "predict_proba"):
-        probability = model.predict_proba(test).T.astype(np.float64)
-        # A kernel model has no opinion on a row that is far from every training row.
-        prior = outcome.class_sizes[:, None] / len(train)
-        probability = np.where(
-            np.isnan(probability).all(axis=0) & _local(model), prior, probability
-        )
-        probability = _outputs(probability)
-        return probability, probability, False
-    margin = _margins(model, test)
-    return margin, _calibrated(model, train, outcome, margin), True
+def _values(model: Any, train: Floats, y: Floats, test: Floats, standardise: bool) -> Floats:
+    center, scale = (y.mean(), y.std() or 1.0) if standardise else (0.0, 1.0)
+    value = model.fit(train, (y - center) / scale).predict(test).astype(np.float64)
+    return (value * scale + center)[None]
 
 
-def _local(model: Any) -> bool:
-    return getattr(model, "kernel", None) == "rbf"
+def _scores(model: Any, train: Floats, outcome: Outcome, test: Floats) -> tuple[Floats, Floats]:
+    """A fitted classifier's scores and probabilities."""
+    if not hasattr(model, "predict_proba"):
+        margin = _margins(model, test)
+        return margin, _calibrated(model, train, outcome, margin)
+    probability = model.predict_proba(test).T.astype(np.float64)
+    # A kernel model has no opinion on a row that is far from every training row.
+    unknown = np.isnan(probability).all(axis=0)
+    if not unknown.all():
+        probability[:, unknown] = outcome.class_sizes[:, None] / len(train)
+    probability = _outputs(probability)
+    return probability, probability
 
 
 def _margins(model: Any, rows: Floats) -> Floats:
@@ -147,8 +141,8 @@ def _reason(error: Exception) -> str:
 
 
 @contextmanager
-def _lean() -> Iterator[None]:
-    """No checks of what is known to be sound, and no threads but the engine's own."""
+def _guarded() -> Iterator[None]:
+    """No checks of what is known to be sound, no threads but the engine's, and no stray error."""
     from sklearn import config_context
 
     with (
@@ -156,7 +150,10 @@ def _lean() -> Iterator[None]:
         _openmp().limit(limits=1),
         np.errstate(all="ignore"),
     ):
-        yield
+        try:
+            yield
+        except Exception as error:
+            raise ModelError(_reason(error)) from error
 
 
 @cache
