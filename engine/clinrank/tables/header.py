@@ -1,15 +1,40 @@
-"""A bounded look at the start of an upload."""
+"""A bounded look at the start of an upload, so that a misspelt column is refused at once."""
 
-import re
-
-from clinrank.errors import unknown
+from clinrank.errors import InputError
 from clinrank.schema import Spec
+from clinrank.tables.reading.cells import name_columns
+from clinrank.tables.reading.content import as_utf8
+from clinrank.tables.reading.delimited import head_lines, name_fields, shows_layout
+from clinrank.tables.reading.formats import Format, format_of, text_format_of
+from clinrank.tables.reading.layout import find_layout
+from clinrank.tables.reading.records import json_columns
+from clinrank.tables.reading.request import Request
+from clinrank.tables.spec import ReadOptions
 
 
 def check_columns(head: bytes, complete: bool, spec: Spec) -> None:
-    """Raise `unknown_column` if a plain header lacks a column that the spec names."""
-    if found := re.match(rb"(\w+(?:,\w+)+)\r?\n", head):
-        names = found[1].decode().split(",")
-        for name in spec.named_columns():
-            if name not in names:
-                raise unknown("column", name, names)
+    """Raise the `unknown_column` error that the job would, if the file's `head` makes it sure.
+
+    `complete` says that the head is the whole file. Any other fault is left for the job to find.
+    """
+    required = list(dict.fromkeys(spec.named_columns()))
+    request = Request(getattr(spec, "read", ReadOptions()), required)
+    try:
+        if required and format_of(head) is Format.TEXT:
+            _check_text(head, complete, request)
+    except InputError as error:
+        if error.code == "unknown_column":
+            raise
+
+
+def _check_text(head: bytes, complete: bool, request: Request) -> None:
+    whole_lines = head if complete else head[: head.rfind(b"\n") + 1]
+    text = as_utf8(whole_lines, request)[:]
+    format = text_format_of(text)
+    if format is Format.JSON and complete:
+        name_columns(list(json_columns(text, request)), request)
+    # Decoding moves the place where the job's own look ends.
+    elif format is Format.TEXT and (
+        complete or (text == whole_lines and shows_layout(head, request))
+    ):
+        name_fields(find_layout(head_lines(text, request), request), request)

@@ -1,6 +1,7 @@
 """What a result may show of the cells."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -11,7 +12,14 @@ from clinrank.tables.table import Table
 MIN_PATIENTS = 5
 
 
-def patients_by_code(codes: Floats | Ints, size: int, outcome: Outcome) -> Ints:
+class Grouped(Protocol):
+    """An outcome, or anything else that knows each row's patient."""
+
+    @property
+    def groups(self) -> Ints | None: ...
+
+
+def patients_by_code(codes: Floats | Ints, size: int, outcome: Grouped) -> Ints:
     """How many different patients have each code in `range(size)`; NaN is no code."""
     present = codes == codes
     found = codes[present].astype(np.int64)

@@ -1,9 +1,10 @@
 """The fields of a spec that say how the table is read and prepared."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from clinrank.errors import InputError
 from clinrank.schema import Spec
 from clinrank.tables.outcome import Task
 
@@ -31,9 +32,14 @@ class ReadOptions(Spec):
     """False if the file has no header; columns are then `column_1` onwards."""
     header_row: Annotated[int, Field(ge=1)] | None = None
     """The line of the header, from 1."""
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~\x01\x1f]$")] | None = None
+    """One ASCII character: a tab, a space or punctuation."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark; the other one then marks thousands."""
     encoding: str | None = None
+    """Such as `cp1251` or `shift_jis`. Unicode and Windows-1252 need none."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Asked for only if the dates are used and do not tell."""
 
 
 class ReadingSpec(Spec):
@@ -68,6 +74,27 @@ class ReadingSpec(Spec):
     """The patient column."""
     adjust_for: Names = []
     """Covariates: rank by what a feature adds beyond them."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        outcome = [name for name in (self.target, self.time) if name is not None]
+        clashes = {
+            "`numeric` and `categorical`": set(self.numeric) & set(self.categorical),
+            "`positive` and `negative`": set(self.positive) & set(self.negative),
+            "`exclude` and `include`": set(self.exclude) & set(self.include),
+            "`target` and `time`": {self.time} & {self.target} - {None},
+            "the outcome and `group` or `adjust_for`": {self.group, *self.adjust_for} & {*outcome},
+        }
+        for fields, names in clashes.items():
+            if names:
+                raise InputError("invalid_spec", f"{min(names)!r} cannot be in both {fields}.")
+        if self.task is Task.SURVIVAL and self.time is None:
+            raise InputError("missing_field", "A survival task needs `time`, the follow-up column.")
+        if self.time is not None and (self.task not in (None, Task.SURVIVAL) or not self.target):
+            raise InputError("invalid_spec", "`time` is for a survival task, with a `target`.")
+        if self.task is Task.REGRESSION and (self.positive or self.negative):
+            raise InputError("invalid_spec", "A regression task has no `positive` or `negative`.")
+        return self
 
     def named_columns(self) -> list[str]:
         single = [name for name in (self.target, self.time, self.group) if name is not None]

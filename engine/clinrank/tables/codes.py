@@ -1,0 +1,100 @@
+"""Loops over the matrix of cells, in which text is held as an index into its spellings."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from clinrank.arrays import Floats, Ints, kernel
+
+
+@kernel
+def _factorise(keys: NDArray[np.uint64], codes: Floats, firsts: Ints, sizes: Ints) -> None:
+    """Number each row's keys from 0, and list where each was first seen in the flat array."""
+    rows = keys.shape[1]
+    bits = 4
+    while (1 << bits) < 2 * rows:
+        bits += 1
+    found = 0
+    for column in range(len(keys)):
+        slots = np.zeros(1 << bits, np.int32)
+        seen = np.empty(rows, np.uint64)
+        size = 0
+        for row in range(rows):
+            key = keys[column, row]
+            mixed = (key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            slot = np.int64(mixed >> np.uint64(64 - bits))
+            while slots[slot] and seen[slots[slot] - 1] != key:
+                slot = (slot + 1) & ((1 << bits) - 1)
+            if not slots[slot]:
+                seen[size] = key
+                firsts[found + size] = column * rows + row
+                size += 1
+                slots[slot] = size
+            codes[column, row] = slots[slot] - 1
+        sizes[column] = size
+        found += size
+
+
+def _numbered(keys: NDArray[np.uint64]) -> tuple[Floats, Ints, Ints]:
+    codes, firsts = np.empty(keys.shape), np.empty(keys.size, np.int64)
+    sizes = np.empty(len(keys), np.int64)
+    keys = np.ascontiguousarray(keys).view()
+    keys.flags.writeable = False  # as polars' are, so that one compiled loop serves both
+    _factorise(keys, codes, firsts, sizes)
+    return codes, firsts[: sizes.sum()], sizes
+
+
+def encode_text(cells: pl.Series, columns: int = 1) -> tuple[Floats, list[pl.Series]]:
+    """The codes and spellings of equally long columns laid end to end. Null is spelt ``."""
+    codes, firsts, sizes = _numbered(cells.hash().to_numpy().reshape(columns, -1))
+    spellings = cells.gather(firsts).fill_null("")
+    ends = np.cumsum(sizes).tolist()
+    return codes, [
+        spellings.slice(end - size, size) for end, size in zip(ends, sizes.tolist(), strict=True)
+    ]
+
+
+def encode_numbers(values: NDArray[np.float64 | np.uint64]) -> tuple[Floats, Ints]:
+    """A code for each distinct bit pattern, and the first position of each code."""
+    codes, firsts, _ = _numbered(values.view(np.uint64)[None])
+    return codes[0], firsts
+
+
+@kernel
+def recode(codes: Floats, lookup: Floats) -> None:
+    """Replace each code by its entry in `lookup`, in place."""
+    for row in range(len(codes)):
+        if codes[row] == codes[row]:
+            codes[row] = lookup[np.uint32(codes[row])]
+
+
+@kernel
+def count_codes(codes: Floats, size: int) -> Ints:
+    counts = np.zeros(size, np.int64)
+    for code in codes:
+        if code == code:
+            counts[np.uint32(code)] += 1
+    return counts
+
+
+@kernel
+def _pack(flat: Floats, length: int, columns: Ints, rows: Ints) -> None:
+    kept = len(rows)
+    for place in range(len(columns)):
+        source = flat[columns[place] * length :]
+        target = flat[place * kept :]
+        if kept < length:
+            for row in range(kept):
+                target[row] = source[np.uint32(rows[row])]
+        elif columns[place] != place:
+            for row in range(kept):
+                target[row] = source[row]
+
+
+def pack(values: Floats, columns: Ints | None = None, rows: Ints | None = None) -> Floats:
+    """`values[columns][:, rows]` for rising indices, overwriting `values` to spare a copy."""
+    columns = np.arange(len(values)) if columns is None else columns
+    rows = np.arange(values.shape[1]) if rows is None else rows
+    flat = values.reshape(-1)
+    _pack(flat, values.shape[1], columns, rows)
+    return flat[: len(columns) * len(rows)].reshape(len(columns), len(rows))

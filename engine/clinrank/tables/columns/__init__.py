@@ -1,0 +1,1 @@
+"""Decides what each column holds, from all of its cells, and converts it."""

@@ -1,0 +1,55 @@
+"""Types a new table's columns as those of a fitted one were, however few its rows."""
+
+import numpy as np
+
+from clinrank.errors import InputError
+from clinrank.tables.columns.dates import days_of_compact
+from clinrank.tables.columns.inference import file_mark, sort_out, with_decimal
+from clinrank.tables.columns.recipe import ColumnRecipe, Mark
+from clinrank.tables.columns.summary import summarise
+from clinrank.tables.columns.text import TextColumn
+from clinrank.tables.columns.typed import Typed, erase_known
+from clinrank.tables.reading.cells import Cells
+from clinrank.tables.reading.request import Request
+from clinrank.tables.remarks import Topic, counted
+from clinrank.tables.table import Kind, Table
+
+_UNSEEN = Topic("unseen_levels", "Levels that the fitted table did not have were kept")
+
+
+def retype(cells: Cells, recipes: dict[str, ColumnRecipe], request: Request) -> Table:
+    names = sorted(recipes)
+    converted = [_convert(cells, name, recipes[name], request) for name in names]
+    typed = Typed(names, cells.values[[cells.position[name] for name in names]], {}, converted)
+    typed.summary = summarise(typed.values)
+    erase_known(typed, np.array([r.kind is Kind.NUMERIC for r in converted]), request.remarks)
+    return Table(tuple(map(typed.column, range(len(names)))), typed.values)
+
+
+def _convert(cells: Cells, name: str, recipe: ColumnRecipe, request: Request) -> ColumnRecipe:
+    remarks = request.remarks
+    if recipe.kind is Kind.CATEGORICAL:
+        levels = TextColumn(cells, name, recipe).to_levels(recipe, remarks)
+        if unseen := len(levels) - len(recipe.levels):
+            remarks.about(name, _UNSEEN, counted(unseen, "level"))
+        return recipe.but(levels=levels)
+    if name not in cells.spellings:
+        values = cells.column(name)
+        if recipe.date and np.all(np.isnan(values) | ((values > 18e6) & (values < 23e6))):
+            values[:] = days_of_compact(values)
+        return recipe
+    column = TextColumn(cells, name, recipe)
+    if recipe.date:
+        given = request.read.day_first
+        return column.to_days(recipe if given is None else recipe.but(day_first=given), remarks)
+    numbers = sort_out(column.counts, recipe, recipe.unit)
+    if len(numbers.words) > max(len(numbers.parsed), 1):
+        detail = f"The column {name!r} held numbers when it was fitted, and here mostly does not."
+        raise InputError("not_numeric", detail)
+
+    def shown_mark() -> Mark | None:
+        # The fitted table says more than a comma between the fields does.
+        return file_mark(cells, request, weak=recipe.decimal is None)
+
+    column.to_numbers(with_decimal(name, recipe, numbers, shown_mark), numbers, remarks)
+    return recipe

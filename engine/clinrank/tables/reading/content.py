@@ -1,0 +1,123 @@
+"""A file's bytes, unpacked and in UTF-8, without holding a large plain file in memory."""
+
+import codecs
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+
+import chardet
+
+from clinrank.errors import InputError
+from clinrank.tables.reading.request import Request, unreadable
+
+PIECE = 4 * 2**20
+_SAMPLE = 2**16
+# Left to choose among all its encodings, the detector takes `µmol,°C` for Chinese.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+# Controls in a cell would make the detector call the file binary.
+_STRAY_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+
+
+class FileBytes:
+    """Slices like `bytes`, from any thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._size = path.stat().st_size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, stop, _ = span.indices(self._size)
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(max(stop - start, 0))
+
+
+Content = bytes | FileBytes
+
+
+def content_of(path: Path) -> Content:
+    return FileBytes(path) if path.stat().st_size > PIECE else path.read_bytes()
+
+
+def as_file(content: Content) -> Path | io.BytesIO:
+    return content.path if isinstance(content, FileBytes) else io.BytesIO(content)
+
+
+def gunzipped(content: Content, request: Request) -> bytes:
+    try:
+        with gzip.open(as_file(content)) as file:
+            # Seeking measures the size without keeping anything.
+            request.limit_unpacked(file.seek(request.limits.max_unpacked_bytes + 1))
+            file.seek(0)
+            return file.read()
+    except (OSError, EOFError, zlib.error):
+        raise unreadable("a gzip archive") from None
+
+
+def unzipped(content: Content, request: Request) -> bytes | None:
+    """The one file in a zip archive, or None if the archive is a workbook."""
+    try:
+        with zipfile.ZipFile(as_file(content)) as archive:
+            request.limit_unpacked(sum(member.file_size for member in archive.infolist()))
+            names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]
+            if {"[Content_Types].xml", "content.xml"} & set(names):
+                return None
+            if len(names) == 1:
+                return archive.read(names[0])
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
+        raise unreadable("a zip archive or a workbook") from None
+    detail = f"The zip archive holds {len(names)} files. Send the table by itself."
+    raise InputError("unsupported_format", detail)
+
+
+def as_utf8(content: Content, request: Request) -> Content:
+    """Large UTF-8 files are passed on as they are, byte order mark included."""
+    encoding = request.read.encoding or _detected(content)
+    try:
+        encoding = request.reading.encoding = codecs.lookup(encoding).name
+        if encoding in ("utf-8", "utf-8-sig", "ascii"):
+            request.reading.encoding = "utf-8"
+            return content
+        if encoding == "cp1252" and not request.read.encoding:
+            message = (
+                "The file is not in Unicode, and was read as Windows-1252. "
+                "If names look garbled, set `read.encoding`."
+            )
+            request.remarks.note("encoding", message)
+        return decoded(content[:], encoding).encode(errors="replace")
+    except LookupError:
+        raise InputError("invalid_spec", "`read.encoding` is not a text encoding.") from None
+
+
+def decoded(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeError as error:
+        line = first_line + data.count(b"\n", 0, getattr(error, "start", 0))
+        detail = f"Line {line} is not {encoding} text. Set `read.encoding`, or save as UTF-8."
+        raise InputError("wrong_encoding", detail) from None
+
+
+def _detected(content: Content) -> str:
+    sample = content[:_SAMPLE]
+    if b"\0" not in sample[:4] and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+        sample = _first_telling_lines(content).translate(None, _STRAY_CONTROLS)
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _first_telling_lines(content: Content) -> bytes:
+    """The one accent in a file may come after a million lines of ASCII."""
+    for start in range(0, len(content), PIECE):
+        piece = content[start : start + PIECE]
+        if not piece.isascii() and (found := _BEYOND_ASCII.search(piece)):
+            at = start + found.start()
+            sample = content[at : at + _SAMPLE]
+            return sample[: sample.rfind(b"\n") + 1] or sample + b"\n"
+    return b""

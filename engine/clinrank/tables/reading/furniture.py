@@ -1,0 +1,96 @@
+"""Removes full-width rows that are not data: empty ones, rules, page headers and totals."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from clinrank.arrays import Ints
+from clinrank.tables.reading.cells import Cells, name_key
+from clinrank.tables.reading.request import Request
+from clinrank.tables.remarks import counted, listed
+
+_BLANK_OR_RULE = r"^(\s*|[\s:+]*[-=_]{2,}[\s:+]*|\s*-\s*)$"
+_TOTAL = re.compile(
+    r"\W*((grand|sub|column)\W*)?(totals?|sum|summe|gesamt|totale|totaal|mean|average|avg|median"
+    r"|count|min|max|sd|std|overall)\W*",
+    re.IGNORECASE,
+)
+_MOST_SUMMARY_ROWS = 8
+
+CellTest = Callable[[str, pl.Series], pl.Series]
+
+
+def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Request) -> None:
+    """Also report them, with the lines that were `skipped` or `blank` before now."""
+    data = np.ones(cells.rows, np.bool_)
+    if not request.keep_empty_rows:
+        data[_rows_where_all(cells, lambda _, text: text.str.contains(_BLANK_OR_RULE))] = False
+    else:
+        data[_rows_where_all(cells, lambda _, text: text.str.contains("--|==|__"), True)] = False
+    blank += cells.rows - int(data.sum())
+    headers = _rows_where_all(cells, lambda name, text: _is_name(cells, name, text), True)
+    data[headers] = False
+    totals = 0
+    for row in np.flatnonzero(data)[: -_MOST_SUMMARY_ROWS - 1 : -1]:
+        data[row] = False
+        if not (_is_labelled_total(cells, row) or _is_sum(cells, row, data)):
+            data[row] = True
+            break
+        totals += 1
+    found = {"empty or ruled line": blank, "repeated header": len(headers), "totals row": totals}
+    skipped = skipped + [counted(number, what) for what, number in found.items() if number]
+    if skipped:
+        request.remarks.warn("skipped_lines", f"Skipped as not being data: {listed(skipped)}.")
+    if not data.all():
+        cells.keep_rows(np.flatnonzero(data))
+
+
+def _is_name(cells: Cells, name: str, text: pl.Series) -> pl.Series:
+    own = "" if name in cells.header.unnamed else name_key(name)
+    return text.str.strip_chars(" \ufeff").str.to_lowercase() == own
+
+
+def _rows_where_all(cells: Cells, test: CellTest, all_text: bool = False) -> Ints:
+    """The rows that have no number, and whose every text passes."""
+    numeric = [name for name in cells.names if name not in cells.spellings]
+    if all_text and set(numeric) - set(cells.header.unnamed):
+        return np.empty(0, np.int64)
+    rows = np.flatnonzero(np.isnan(cells.column(numeric[0]))) if numeric else np.arange(cells.rows)
+    for name in numeric[1:]:
+        if not len(rows):
+            return rows
+        rows = rows[np.isnan(cells.column(name)[rows])]
+    for name, spellings in sorted(cells.spellings.items(), key=lambda item: len(item[1])):
+        if len(rows) > len(spellings):
+            rows = rows[test(name, spellings).to_numpy()[cells.column(name)[rows].astype(np.int64)]]
+        elif len(rows):
+            rows = rows[test(name, cells.text(name, rows)).to_numpy()]
+    return rows
+
+
+def _is_labelled_total(cells: Cells, row: int) -> bool:
+    """`Total` is also a kind of gastrectomy, so it must be the row's only word, and its column's."""
+    words = []
+    for name, spellings in cells.spellings.items():
+        text = spellings[int(cells.column(name)[row])]
+        if any(map(str.isalpha, text)):
+            words.append((name, text))
+            if len(words) > 1 or not _TOTAL.fullmatch(text):
+                return False
+    return any(
+        np.count_nonzero(cells.column(name) == cells.column(name)[row]) == 1 for name, _ in words
+    )
+
+
+def _is_sum(cells: Cells, row: int, above: np.ndarray) -> bool:
+    """A row of totals without a label. Counts that happen to add up are too small to pass."""
+    summed = []
+    for name, total in zip(cells.names, cells.values[:, row].tolist(), strict=True):
+        if name not in cells.spellings and total == total:
+            column = cells.column(name)
+            if abs(np.nansum(column, where=above) - total) > 1e-4 * abs(total):
+                return False
+            summed.append(np.count_nonzero(np.nan_to_num(column[above])) >= 5)
+    return sum(summed) >= 2

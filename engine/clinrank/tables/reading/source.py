@@ -1,0 +1,152 @@
+"""Tells a source's format from its content, and hands it to that format's reader."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from clinrank.errors import InputError
+from clinrank.tables.reading.arff import read_arff
+from clinrank.tables.reading.cells import Cells
+from clinrank.tables.reading.content import (
+    Content,
+    as_utf8,
+    content_of,
+    gunzipped,
+    unzipped,
+)
+from clinrank.tables.reading.delimited import HEAD_BYTES, read_delimited
+from clinrank.tables.reading.formats import Format, format_of, text_format_of, unsupported
+from clinrank.tables.reading.frames import read_pandas, read_polars
+from clinrank.tables.reading.records import read_json
+from clinrank.tables.reading.request import Request, empty_table
+from clinrank.tables.reading.typed_files import read_parquet, read_statistical
+from clinrank.tables.reading.workbook import read_workbook
+from clinrank.tables.remarks import counted
+
+# A pandas or polars data frame, the path of a file, or a file's bytes.
+Source = Any
+
+
+def read(source: Source, request: Request) -> tuple[Cells, str | None]:
+    """The cells, and the SHA-256 of a file."""
+    sha256 = None
+    if isinstance(source, str | os.PathLike):
+        cells, sha256 = _read_file(Path(source), request)
+    elif isinstance(source, bytes):
+        cells, sha256 = _read_content(source, request), hashlib.sha256(source).hexdigest()
+    elif isinstance(source, pl.DataFrame):
+        cells = read_polars(source, request)
+    elif hasattr(source, "iloc") and source.ndim == 2:
+        cells = read_pandas(source, request)
+    else:
+        raise TypeError("The table must be a pandas or polars DataFrame, or the path of a file.")
+    if not cells.rows:
+        raise empty_table()
+    request.limit_shape(rows=cells.rows)
+    _limit_cells(cells, request)
+    cells.drop_columns(_empty_unnamed(cells, request) | _exact_repeats(cells, request))
+    return cells, sha256
+
+
+def _read_file(path: Path, request: Request) -> tuple[Cells, str]:
+    if not path.is_file():
+        raise InputError("file_not_found", f"There is no file at {str(path)[:200]!r}.")
+    content = content_of(path)
+    if isinstance(content, bytes):
+        return _read_content(content, request), hashlib.sha256(content).hexdigest()
+    # A refusal does not wait for the hash.
+    pool = ThreadPoolExecutor(1)
+    sha256 = pool.submit(_sha256, path)
+    pool.shutdown(wait=False)
+    return _read_content(content, request), sha256.result()
+
+
+def _sha256(path: Path) -> str:
+    digest, piece = hashlib.sha256(), bytearray(2**22)
+    with path.open("rb", buffering=0) as file:
+        while size := file.readinto(piece):
+            digest.update(memoryview(piece)[:size])
+    return digest.hexdigest()
+
+
+def _read_content(content: Content, request: Request) -> Cells:
+    format = format_of(content[:HEAD_BYTES])
+    if format is Format.GZIP:
+        content = gunzipped(content, request)
+        format = format_of(content[:HEAD_BYTES])
+    if format is Format.ZIP and (member := unzipped(content, request)) is not None:
+        content, format = member, format_of(member)
+        if format is Format.ZIP and unzipped(content, request) is not None:
+            format = Format.GZIP
+    if format is Format.GZIP:
+        raise unsupported("an archive inside an archive")
+    if format is Format.TEXT:
+        content = as_utf8(content, request)
+        format = text_format_of(content[:HEAD_BYTES])
+    request.reading.format = (Format.WORKBOOK if format is Format.ZIP else format).value
+    match format:
+        case Format.TEXT:
+            return read_delimited(content, request)
+        case Format.JSON:
+            return read_json(content[:], request)
+        case Format.ARFF:
+            return read_arff(content[:], request)
+        case Format.PARQUET:
+            return read_parquet(content, request)
+        case Format.WORKBOOK | Format.ZIP:
+            return read_workbook(content[:], request)
+    return read_statistical(content[:], format, request)
+
+
+def _limit_cells(cells: Cells, request: Request) -> None:
+    if not cells.spellings:
+        return
+    longest = pl.concat(list(cells.spellings.values())).str.len_bytes().to_numpy().max()
+    if longest > request.limits.max_cell_chars:
+        for name in cells.spellings:
+            lengths = cells.text(name).str.len_chars().to_numpy()
+            where = f"in column {name!r}, {cells.where(int(lengths.argmax()))}"
+            request.limit_cell(int(lengths.max()), where)
+
+
+def _empty_unnamed(cells: Cells, request: Request) -> set[str]:
+    """What a spare separator leaves."""
+    empty = {
+        name
+        for name in cells.header.unnamed
+        if name not in request.required and _comparable(cells, name).null_count() == cells.rows
+    }
+    if empty:
+        message = f"Ignored {counted(len(empty), 'column')} with neither a name nor a value."
+        request.remarks.note("spare_separator", message)
+    return empty
+
+
+def _exact_repeats(cells: Cells, request: Request) -> set[str]:
+    """A join often brings its key twice."""
+    names = cells.header.names
+    for first, later in cells.header.repeats:
+        one, other = _comparable(cells, names[first]), _comparable(cells, names[later])
+        if not one.equals(other, check_names=False):
+            line = f" on line {row}" if (row := request.reading.header_row) else ""
+            detail = (
+                f"Columns {first + 1} and {later + 1} are both named {names[first]!r}{line}, "
+                "and hold different values. Rename or remove one."
+            )
+            raise InputError("duplicate_column", detail)
+        message = f"Column {later + 1} repeats {names[first]!r} exactly, and was ignored."
+        request.remarks.note("repeated_column", message, [names[first]])
+    return {names[later] for _, later in cells.header.repeats}
+
+
+def _comparable(cells: Cells, name: str) -> pl.Series:
+    """The column's cells, with null for an empty one."""
+    if name not in cells.spellings:
+        return pl.Series(np.array(cells.column(name)), nan_to_null=True)
+    text = cells.text(name).str.strip_chars()
+    return text.set(text == "", None)

@@ -1,0 +1,71 @@
+"""Reads Parquet, SAS, SPSS and Stata files, whose columns come with types."""
+
+import io
+from typing import Any
+
+import polars as pl
+
+from clinrank.tables.reading.cells import Cells
+from clinrank.tables.reading.content import Content, as_file
+from clinrank.tables.reading.formats import Format
+from clinrank.tables.reading.frames import read_polars
+from clinrank.tables.reading.request import Request, unreadable
+from clinrank.tables.spellings import is_missing, means_no_number, number_label
+
+# For each format, its name in messages and pyreadstat's reader.
+_STATISTICAL = {
+    Format.SAS: ("a SAS data set", "read_sas7bdat"),
+    Format.SAS_TRANSPORT: ("a SAS transport file", "read_xport"),
+    Format.SPSS: ("an SPSS file", "read_sav"),
+    Format.STATA: ("a Stata file", "read_dta"),
+}
+
+
+def read_parquet(content: Content, request: Request) -> Cells:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        about = pq.read_metadata(as_file(content))
+        request.limit_shape(about.num_rows, about.num_columns)
+        packed = sum(about.row_group(g).total_byte_size for g in range(about.num_row_groups))
+        request.limit_unpacked(max(packed, 8 * about.num_rows * about.num_columns))
+        frame = pl.read_parquet(as_file(content), glob=False, hive_partitioning=False)
+    except pl.exceptions.DuplicateError:
+        raise unreadable("Parquet with two columns of one name") from None
+    except (pa.ArrowException, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise unreadable("Parquet") from None
+    return read_polars(frame, request)
+
+
+def read_statistical(content: bytes, format: Format, request: Request) -> Cells:
+    import pyreadstat
+
+    description, reader = _STATISTICAL[format]
+    options = {"output_format": "polars", "encoding": request.read.encoding}
+    read = getattr(pyreadstat, reader)
+    try:
+        _, about = read(io.BytesIO(content), metadataonly=True, **options)
+        request.limit_shape(about.number_rows or 0, about.number_columns)
+        request.limit_unpacked(8 * (about.number_rows or 0) * about.number_columns)
+        frame, about = read(io.BytesIO(content), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError):
+        raise unreadable(description) from None
+    labelled = [
+        _labelled(frame[name], labels)
+        for name, labels in about.variable_value_labels.items()
+        if name in frame.columns and name not in request.copied and frame[name].dtype.is_numeric()
+    ]
+    return read_polars(frame.with_columns(labelled), request)
+
+
+def _labelled(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
+    """Codes become their labels if all have one. Otherwise labels only point out missing codes."""
+    column = column.cast(pl.Float64)
+    labels = {float(code): text for code, text in labels.items() if not isinstance(code, str)}
+    gaps = [code for code, text in labels.items() if is_missing(text) or means_no_number(text)]
+    codes = set(column.drop_nulls().unique())
+    if codes - set(gaps) and codes <= labels.keys():
+        named = {code: labels[code] or number_label(code) for code in codes}
+        return column.replace_strict(named, default=None, return_dtype=pl.String)
+    return column.set(column.is_in(gaps).fill_null(False), None) if gaps else column

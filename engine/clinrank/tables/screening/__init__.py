@@ -1,0 +1,1 @@
+"""Finds the columns and rows that would make a ranking wrong."""

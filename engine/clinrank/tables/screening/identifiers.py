@@ -1,0 +1,135 @@
+"""Finds the columns that tell who or when, and not what: keys, names, notes and dates."""
+
+import re
+
+import numpy as np
+
+from clinrank.arrays import Floats
+from clinrank.tables.columns.naming import Hint, is_measure
+from clinrank.tables.columns.typed import Typed
+from clinrank.tables.screening.finding import Finding
+
+# With fewer rows, or fewer values, a measurement or a category may look like anything.
+_FEWEST_ROWS = 10
+_FEWEST_PATIENTS = 5
+_MANY_VALUES = 20
+# A measurement on whole numbers would have had this many ties, so none at all is no accident.
+_EXPECTED_TIES = 12
+_LONG_NUMBER = 1e6
+_QUICK_LOOK = 2048
+
+_PERSON = re.compile(r"[^\W\d_][^\W\d_'.\-]*+(?:(?:, ?|[ '.\-]+)[^\W\d_]++){1,4}\.?")
+_FIGURES = re.compile(r"[<>]? ?-?[\d.,]*\d( ?/ ?\d+| ?[a-z%°µ][^\d\s]*| \S+)?")
+_CODE = re.compile(r"0\d|[A-Z]\d|\d{7}")
+
+_DATE = Finding("date", "It holds dates or times. Derive an age or an interval from them.")
+_NAME = Finding("name", "It holds names or contact details.")
+_FREE_TEXT = Finding("free_text", "It holds free text.")
+_NAMED_KEY = Finding("identifier", "Its name and its many values mark it as an identifier.")
+_ROW_NAMES = Finding("identifier", "It holds row names.")
+_UNIQUE = Finding("identifier", "Few rows share any of its values.")
+_SERIAL = Finding("identifier", "Its whole numbers never repeat, as a measurement's would.")
+MIXED = Finding(
+    "free_text",
+    "It mixes numbers with words, units or other numbers (as in 120/80). Split it, or list it "
+    "under `numeric` to take the rest as missing.",
+)
+
+
+def find_identifiers(typed: Typed) -> dict[int, Finding]:
+    found = dict.fromkeys(_serial_numbers(typed), _SERIAL)
+    for name, hint in typed.hints.items():
+        if finding := _by_name(typed, typed.position[name], hint):
+            found[typed.position[name]] = finding
+    for position in typed.distinct.keys() - found.keys():
+        if finding := _by_text(typed, position):
+            found[position] = finding
+    return found | dict.fromkeys(typed.dates, _DATE)
+
+
+def distinct_values(typed: Typed, position: int) -> int:
+    if position in typed.distinct:
+        return typed.distinct[position]
+    ordered = np.sort(typed.values[position])[: typed.summary.present[position]]
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+
+
+def _by_name(typed: Typed, position: int, hint: Hint) -> Finding | None:
+    if hint in (Hint.DATE, Hint.FOLLOW_UP, Hint.TIME, Hint.CODE):
+        return None
+    if not typed.summary.whole[position] or typed.summary.high[position] < 1:
+        return None
+    distinct, present = distinct_values(typed, position), typed.summary.present[position]
+    mostly = distinct > max(present / 2, 2)
+    if hint is Hint.ROW:
+        return _ROW_NAMES if mostly and (distinct == present or position in typed.unnamed) else None
+    if hint is Hint.PERSONAL:
+        return _NAME if mostly or distinct >= _FEWEST_PATIENTS else None
+    enough = {Hint.PATIENT: _FEWEST_PATIENTS, Hint.RECORD: _MANY_VALUES}.get(hint, np.inf)
+    # `visit_number` counts a patient's visits, and so starts again with each patient.
+    if hint is Hint.RECORD and not re.search("id|key", typed.names[position], re.IGNORECASE):
+        enough = max(enough, present / 10)
+    return _NAMED_KEY if mostly or distinct >= enough else None
+
+
+def _by_text(typed: Typed, position: int) -> Finding | None:
+    distinct, present = typed.distinct[position], typed.summary.present[position]
+    sample = typed.samples[position]
+    if distinct < 3 or (position in typed.declared and position not in typed.opaque):
+        return None
+
+    def most_match(pattern: re.Pattern[str]) -> bool:
+        return 2 * sum(1 for label in sample if pattern.fullmatch(label)) > len(sample)
+
+    coded = typed.names[position] in typed.hints or any(map(_CODE.match, sample))
+    if distinct > _MANY_VALUES and not coded and most_match(_FIGURES):
+        return MIXED
+    share = distinct / present
+    words = sum(label.count(" ") + 1 for label in sample) / len(sample)
+    if words >= 4 and (share > 0.5 or position in typed.opaque) and distinct >= _FEWEST_PATIENTS:
+        return _FREE_TEXT
+    # A long list of diagnoses has common ones too, and pooling deals with the rest.
+    unique = share >= 0.9 and (present >= _FEWEST_ROWS or distinct == typed.rows)
+    scattered = share > 0.5 and distinct > _MANY_VALUES and most_match(_PERSON)
+    if unique or position in typed.opaque or (scattered and _all_rare(typed, position)):
+        return _NAME if most_match(_PERSON) else _UNIQUE
+    return None
+
+
+def _all_rare(typed: Typed, position: int) -> bool:
+    """No level would survive pooling."""
+    codes = typed.values[position]
+    return bool(np.bincount(codes[~np.isnan(codes)].astype(np.int64)).max() < _FEWEST_ROWS)
+
+
+def _serial_numbers(typed: Typed) -> list[int]:
+    present, low, high, whole = typed.summary
+    span = high - low + 1
+    dense = (present * present / 2 >= _EXPECTED_TIES * span) | (span == present)
+    candidates = whole & (low >= 0) & (span >= present) & (present >= _MANY_VALUES)
+    candidates &= (dense | (low >= _LONG_NUMBER)) & ~typed.mask([*typed.distinct, *typed.opaque])
+    positions = np.flatnonzero(candidates)
+    first = np.sort(typed.values[positions, :_QUICK_LOOK], axis=1)
+    untied = positions[~(first[:, 1:] == first[:, :-1]).any(axis=1)].tolist()
+    return [
+        position
+        for position in untied
+        if position not in typed.declared
+        and _is_serial(typed.names[position], np.sort(typed.values[position])[: present[position]])
+    ]
+
+
+def _is_serial(name: str, ordered: Floats) -> bool:
+    steps = np.diff(ordered)
+    # Counts rounded to tens or thousands are measurements.
+    if not steps.all() or is_measure(name) or not np.any(ordered % 10):
+        return False
+    evenly = np.linspace(ordered[0], ordered[-1], len(ordered))
+    uneven = np.abs(ordered - evenly).max() / (ordered[-1] - ordered[0])
+    if np.mean(steps <= 2) > 0.8:
+        return True
+    if len(ordered) ** 2 / 2 >= _EXPECTED_TIES * (ordered[-1] - ordered[0]):
+        return True
+    # Long numbers drawn at random, all of one length.
+    same_length = len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
+    return same_length and len(ordered) >= 100 and uneven < min(0.12, 2 / np.sqrt(len(ordered)))

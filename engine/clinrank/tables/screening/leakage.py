@@ -1,0 +1,237 @@
+"""Finds columns that give the outcome away, and tells them from those that may only be strong."""
+
+import math
+
+import numpy as np
+
+from clinrank.arrays import Bools, Floats, Ints
+from clinrank.tables.columns.naming import Hint, words_of
+from clinrank.tables.columns.typed import Typed
+from clinrank.tables.outcome import Outcome, Task
+from clinrank.tables.screening.finding import Finding
+from clinrank.tables.screening.suspects import (
+    FEW_VALUES,
+    ClassSample,
+    cross_counts,
+    error_share,
+    quantity_suspects,
+)
+
+# A number with more values than this is a measurement, not a code.
+_CODE_VALUES = 10
+_DEATHS = {"death", "died", "dead", "mortality", "survived", "survival", "event", "status", "alive"}
+
+
+def _leak(detail: str, certain: bool = True) -> Finding:
+    return Finding("leakage", detail, certain)
+
+
+_RESTATES = _leak("It restates the outcome.")
+_FOLLOW_UP = _leak("It is follow-up time, which is part of the outcome. Give it as `time`.")
+
+
+class LeakSearch:
+    """`valued` marks the columns whose values mean something; the others only have gaps."""
+
+    def __init__(self, typed: Typed, outcome: Outcome, valued: Bools) -> None:
+        self.typed, self.outcome, self.valued = typed, outcome, valued
+        # In nats: what one of this many columns would not reach by chance.
+        self.bar = math.log(max(len(typed.names), 1)) + 4
+        self.sample = None
+        if outcome.task is not Task.REGRESSION:
+            self.sample = ClassSample(typed, outcome.y, outcome.class_sizes)
+
+    def single(self) -> dict[int, Finding]:
+        findings: list[tuple[int, Finding | None]] = []
+        quantity = self.outcome.y if self.sample is None else self.outcome.time
+        if quantity is not None:
+            suspects = np.flatnonzero(quantity_suspects(self.typed, quantity) & self.valued)
+            findings += [(p, self._against_quantity(p, quantity)) for p in suspects.tolist()]
+        if self.sample:
+            suspects = np.flatnonzero(self.sample.by_values() & self.valued)
+            findings += [(p, self._against_classes(p)) for p in suspects.tolist()]
+            findings += [(p, self._gaps(p)) for p in np.flatnonzero(self.sample.by_gaps()).tolist()]
+        for name, hint in self.typed.hints.items():
+            if hint in (Hint.FOLLOW_UP, Hint.TIME):
+                position = self.typed.position[name]
+                findings.append((position, self._follow_up(position, hint)))
+        found = [(position, finding) for position, finding in findings if finding]
+        return dict(sorted(found, key=lambda item: item[1].certain))
+
+    def joint(self, candidates: Bools) -> list[int]:
+        """Few-valued columns whose one-class values together mark every row of that class."""
+        if self.sample is None or self.outcome.classes != 2:
+            return []
+        sample, y, sizes = self.sample, self.outcome.y, self.outcome.class_sizes
+        for label in (1, 0):
+            pure = (sample.counts[:, :-1, 1 - label] == 0) & candidates[sample.few, None]
+            if (sample.counts[:, :-1, label] * pure).sum() < 0.8 * sizes[label]:
+                continue
+            columns = sample.few[pure.any(axis=1)]
+            counts = cross_counts(self.typed, self.typed.values, columns, y, 2)[:, :-1]
+            # A value seen in a few rows is seen in one class by chance.
+            fewest = math.log(20 * len(sample.few)) / -math.log(sizes[label] / len(y))
+            marks = (counts[:, :, 1 - label] == 0) & (counts[:, :, label] >= fewest)
+            low, rows = self.typed.summary.low, np.flatnonzero(y == label)
+            marked = {
+                column: np.isin(self.typed.values[column][rows], np.flatnonzero(mark) + low[column])
+                for column, mark in zip(columns.tolist(), marks, strict=True)
+                if mark.any()
+            }
+            if len(cover := _cover(marked, len(rows))) > 1:
+                return cover
+        return []
+
+    def _beyond_chance(self, counts: Floats) -> bool:
+        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+        gain = _entropy(counts.sum(axis=0)) + _entropy(counts.sum(axis=1)) - _entropy(counts)
+        return gain - 1.5 * (len(counts) - 1) * (counts.shape[1] - 1) ** 0.5 > self.bar
+
+    def _gaps(self, position: int) -> Finding | None:
+        sizes = self.outcome.class_sizes
+        gaps = np.bincount(
+            self.outcome.y[np.isnan(self.typed.values[position])], minlength=len(sizes)
+        )
+        contrast = 0.0
+        for size, gap in zip(sizes.tolist(), gaps.tolist(), strict=True):
+            rest, other_gaps = sizes.sum() - size, gaps.sum() - gap
+            counts = np.array([[gap, other_gaps], [size - gap, rest - other_gaps]], np.float64)
+            weighty = len(sizes) == 2 or size >= 0.05 * sizes.sum()
+            if size and weighty and self._beyond_chance(counts):
+                contrast = max(contrast, abs(gap / size - other_gaps / rest))
+        if contrast >= 0.9:
+            return _leak("Whether it is empty all but gives the outcome.")
+        return (
+            _leak("whether it is empty says much of the outcome", False)
+            if contrast >= 0.7
+            else None
+        )
+
+    def _against_classes(self, position: int) -> Finding | None:
+        values, codes = np.unique(self.typed.values[position], return_inverse=True)
+        classes = self.outcome.classes
+        cells = np.bincount(codes * classes + self.outcome.y, minlength=len(values) * classes)
+        counts = cells.reshape(-1, classes).astype(np.float64)
+        present = counts[~np.isnan(values)]
+        representative = 2 * present.sum() >= counts.sum()
+        if position not in self.typed.distinct and len(present) > _CODE_VALUES:
+            if not representative:
+                return None
+            return self._measurement(values[: len(present)], present)
+        tables = [t for t in (counts, present)[: 1 + representative] if self._beyond_chance(t)]
+        if not tables:
+            return None
+        for table in tables:
+            wrong = 1 - table.max(axis=1).sum() / table.sum()
+            # The second is a coarser outcome, such as any disease for its grade.
+            if (error_share(table) <= 0.1 and wrong <= 0.02) or error_share(table.T) <= 0.02:
+                return _RESTATES
+        if min(map(error_share, tables)) <= 0.2:
+            return _leak("it alone nearly gives the outcome", False)
+        return None
+
+    def _measurement(self, values: Floats, counts: Floats) -> Finding | None:
+        counts = counts[:, counts.any(axis=0)]
+        if counts.shape[1] < 2 or _entropy(counts.sum(axis=0)) < self.bar + 4:
+            return None
+        if counts.shape[1] > 2:
+            bands = np.count_nonzero(np.diff(counts.argmax(axis=1))) + 1
+            banded = bands == counts.shape[1] and error_share(counts) <= 0.01
+            return _leak("The outcome's classes are bands of it.") if banded else None
+        below = np.cumsum(counts, axis=0)
+        sizes = below[-1]
+        auc = counts[:, 1] @ (below[:, 0] - counts[:, 0] / 2) / sizes.prod()
+        low = int(auc < 0.5)
+        errors = below[:, 1 - low] + sizes[low] - below[:, low]
+        if errors.min() <= 0.01 * sizes.min() and _is_made(values, counts, int(errors.argmin())):
+            return _RESTATES
+        if max(auc, 1 - auc) >= 0.95:
+            return _leak(f"it alone has an AUC of {max(auc, 1 - auc):.2f}", False)
+        return None
+
+    def _against_quantity(self, position: int, y: Floats) -> Finding | None:
+        present = ~np.isnan(self.typed.values[position])
+        x, y = self.typed.values[position][present], y[present]
+        values, codes, counts = np.unique(x, return_inverse=True, return_counts=True)
+        if len(values) < 2 or 2 * len(x) < len(present) or _entropy(counts) < self.bar + 4:
+            return None
+        if len(values) <= FEW_VALUES and len(values) <= len(x) / 5:
+            order = np.lexsort((codes, y))
+            changes = np.flatnonzero(np.diff(codes[order]))
+            if len(changes) == len(values) - 1 and np.diff(y[order])[changes].all():
+                return _leak("Its values are bands of the outcome.")
+        if position in self.typed.distinct or not np.ptp(y):
+            return None
+        r = max(abs(np.corrcoef(a, b)[0, 1]) for a, b in ((x, y), (_ranks(x), _ranks(y))))
+        if r >= 0.999 and len(x) >= 20:
+            return _RESTATES
+        return (
+            _leak(f"it has a correlation of {r:.2f} with the outcome", False) if r >= 0.95 else None
+        )
+
+    def _follow_up(self, position: int, hint: Hint) -> Finding | None:
+        """A bare `time` is follow-up if it differs between those with and without the event."""
+        column = self.typed.values[position]
+        present = ~np.isnan(column)
+        if not self.valued[position] or position in self.typed.distinct:
+            return None
+        if len(np.unique(column[present])) <= (2 if hint is Hint.FOLLOW_UP else _CODE_VALUES):
+            return None
+        if hint is Hint.FOLLOW_UP:
+            return _FOLLOW_UP
+        words, target = words_of([self.typed.names[position], self.outcome.name])
+        y = self.outcome.y[present]
+        calendar = words in (["year"], ["month"], ["day"], ["week"])
+        if self.outcome.classes != 2 or calendar or not np.ptp(y) or np.nanmin(column) < 0:
+            return None
+        z = np.corrcoef(_ranks(column[present]), y)[0, 1] * math.sqrt(len(y))
+        fatal = not _DEATHS.isdisjoint(target)
+        if (fatal and z < -3) or ("time" in words and (z < -3 or (fatal and z > 3))):
+            return _FOLLOW_UP
+        return _leak("it may be follow-up time", False) if z < -3 else None
+
+
+def _cover(marked: dict[int, Bools], rows: int) -> list[int]:
+    """The columns that mark any row which those with more marks do not; none if a row is left."""
+    cover, left = [], np.ones(rows, np.bool_)
+    for column in sorted(marked, key=lambda column: -np.count_nonzero(marked[column])):
+        if np.any(left & marked[column]):
+            cover.append(column)
+            left &= ~marked[column]
+    return [] if left.any() else cover
+
+
+def _is_made(values: Floats, counts: Floats, cut: int) -> bool:
+    """Whether a measurement that parts two classes after `values[cut]` cannot be an honest one.
+
+    Two populations thin out towards the gap between them. A threshold leaves no such valley; and
+    a column computed from the outcome has next to no spread within a class.
+    """
+    sizes = counts.sum(axis=0)
+    if sizes.min() < 10:
+        return False
+    ordered = np.repeat(values, counts.sum(axis=1).astype(np.int64))
+    edge = int(counts[: cut + 1].sum())
+    low, high = ordered[:edge], ordered[edge:]
+    if min(np.ptp(low), np.ptp(high)) == 0 or high.mean() - low.mean() > 10 * max(
+        low.std(), high.std()
+    ):
+        return True
+    if sizes.min() < 20:
+        return False
+    # The rows nearest the cut, against as many further out on the denser side and the thinner.
+    reach = min(len(low), len(high)) // 4
+    across = high[reach // 2] - low[-1 - reach // 2]
+    beside = (low[-1 - reach] - low[-1 - 2 * reach]) + (high[2 * reach] - high[reach])
+    return bool(across <= beside + np.diff(values).min())
+
+
+def _entropy(counts: Floats | Ints) -> float:
+    """In nats, summed over the rows."""
+    counts = counts[counts > 0]
+    return float(-counts @ np.log(counts / counts.sum()))
+
+
+def _ranks(values: Floats) -> Floats:
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[codes]

@@ -1,0 +1,181 @@
+"""Decides which columns are ranked, and which rows belong together."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from clinrank.arrays import Bools, Floats
+from clinrank.tables.columns.naming import Hint, cannot_be_zero, words_of
+from clinrank.tables.columns.typed import Typed
+from clinrank.tables.outcome import Outcome
+from clinrank.tables.reading.cells import Cells
+from clinrank.tables.remarks import Remarks, Topic, counted, listed
+from clinrank.tables.screening.duplicates import Twins, copies_among, find_twins
+from clinrank.tables.screening.finding import Finding
+from clinrank.tables.screening.identifiers import MIXED, distinct_values, find_identifiers
+from clinrank.tables.screening.leakage import LeakSearch
+from clinrank.tables.screening.patients import find_patient_column, link_rows, patient_keys
+from clinrank.tables.spec import ReadingSpec
+from clinrank.tables.spellings import fold
+
+EMPTY = Finding("empty", "It has no values.")
+CONSTANT = Finding("constant", "It has only one value.")
+_TICKS = Finding("constant", "It has only ticks and gaps. If a gap means no, fill that in.")
+_PATIENT = Finding("identifier", "It tells which rows belong to one patient.")
+
+_SUSPECT = Topic(
+    "leakage",
+    "Ranked, but so close to the outcome that it may follow from it",
+    "Check that each is known before the outcome is, and `exclude` it if not.",
+)
+_INCLUDED_LEAK = Topic(
+    "leakage", "Ranked because the spec asks for it, although it gives the outcome away"
+)
+_UNUSABLE = Topic(
+    "unusable_column", "Set aside as it is written, but may be worth mending", "See `set_aside`."
+)
+_ZEROS = Topic(
+    "possible_zero_code",
+    "Zeros that this measurement cannot take were kept",
+    "If they mean missing, name 0 for the column in `missing_values`.",
+)
+
+
+class Screened(NamedTuple):
+    ranked: Bools
+    set_aside: dict[int, Finding]
+    # The same number for rows of one patient; None if nothing links any rows.
+    linked: Floats | None
+    patient_column: str | None
+    duplicates: int
+
+
+def screen(
+    typed: Typed,
+    cells: Cells,
+    outcome: Outcome | None,
+    spec: ReadingSpec,
+    not_features: Collection[str],
+    remarks: Remarks,
+) -> Screened:
+    candidates = ~typed.mask([typed.position[name] for name in not_features])
+    protected = typed.mask(
+        [typed.position[n] for n in spec.protected_columns() if n in typed.position]
+    )
+    identifiers = find_identifiers(typed)
+    found = _uninformative(typed, spec.max_missing)
+    found |= {p: finding for p, finding in identifiers.items() if found.get(p) is not EMPTY}
+    informative = ~typed.mask(found)
+
+    if spec.group:
+        patient: int | None = typed.position[spec.group]
+    else:
+        keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
+        patient = find_patient_column(typed, keys, informative)
+    if patient is not None:
+        found.setdefault(patient, _PATIENT)
+
+    if outcome is not None:
+        valued = ~typed.mask([*identifiers, *([] if patient is None else [patient])])
+        search = LeakSearch(typed, outcome, valued & (typed.summary.low < typed.summary.high))
+        leaks = {p: finding for p, finding in search.single().items() if candidates[p]}
+        found |= {position: finding for position, finding in leaks.items() if finding.certain}
+    ranked = candidates & (protected | ~typed.mask(found))
+    set_aside = {p: finding for p, finding in found.items() if candidates[p] and not ranked[p]}
+
+    remarks.forget(
+        {typed.names[p] for p in set_aside if set_aside[p] is not EMPTY}
+        | {*spec.exclude, spec.group}
+    )
+    for position, finding in set_aside.items():
+        if finding in (MIXED, _TICKS):
+            remarks.about(typed.names[position], _UNUSABLE)
+    _warn_of_zeros(typed, ranked, remarks)
+    if outcome is not None:
+        _warn_of_leaks(typed, search, leaks, ranked, remarks)
+    linked, duplicates = _link(typed, cells, outcome, spec, identifiers, patient, remarks)
+    name = None if patient is None else typed.names[patient]
+    return Screened(ranked, set_aside, linked, name, duplicates)
+
+
+def _uninformative(typed: Typed, max_missing: float | None) -> dict[int, Finding]:
+    present, low, high, _ = typed.summary
+    found = {}
+    if max_missing is not None:
+        missing = (typed.rows - present) / typed.rows
+        for position in np.flatnonzero(missing > max_missing).tolist():
+            detail = f"It is empty in {missing[position]:.0%} of the rows, above `max_missing`."
+            found[position] = Finding("too_many_missing", detail)
+    for position in np.flatnonzero(low == high).tolist():
+        levels = typed.recipes[position].levels
+        tick = fold(levels[0]) in ("x", "y", "yes", "true", "checked") if levels else False
+        found[position] = _TICKS if tick and present[position] < typed.rows else CONSTANT
+    return found | dict.fromkeys(np.flatnonzero(present == 0).tolist(), EMPTY)
+
+
+def _warn_of_zeros(typed: Typed, ranked: Bools, remarks: Remarks) -> None:
+    positions = np.flatnonzero(ranked & (typed.summary.low == 0) & (typed.summary.high > 10))
+    names = [typed.names[position] for position in positions]
+    for position, name, words in zip(positions, names, words_of(names), strict=True):
+        if cannot_be_zero(words) and position not in typed.distinct:
+            column = typed.values[position]
+            if column[column > 0].min() > np.median(column[column > 0]) / 4:
+                remarks.about(name, _ZEROS, counted(np.count_nonzero(column == 0), "row"))
+
+
+def _warn_of_leaks(
+    typed: Typed, search: LeakSearch, leaks: dict[int, Finding], ranked: Bools, remarks: Remarks
+) -> None:
+    for position, finding in leaks.items():
+        if ranked[position] and finding.certain:
+            remarks.about(typed.names[position], _INCLUDED_LEAK)
+        elif ranked[position]:
+            remarks.about(typed.names[position], _SUSPECT, finding.detail)
+    certain = typed.mask([position for position, finding in leaks.items() if finding.certain])
+    if together := [typed.names[p] for p in search.joint(ranked & search.valued & ~certain)]:
+        message = (
+            f"Each of {listed(map(repr, together))} has a value seen in one class only, and "
+            "together those values give the outcome exactly. If the outcome was defined by them, "
+            "`exclude` them."
+        )
+        remarks.warn("leakage", message, together)
+
+
+def _link(
+    typed: Typed,
+    cells: Cells,
+    outcome: Outcome | None,
+    spec: ReadingSpec,
+    identifiers: dict[int, Finding],
+    patient: int | None,
+    remarks: Remarks,
+) -> tuple[Floats | None, int]:
+    """Link the rows of one patient, and count the exact duplicates."""
+    keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
+    keys += [] if patient is None else [patient]
+    content = [typed.values[p] for p in np.flatnonzero(~typed.mask(keys)).tolist()]
+    if outcome is not None:
+        content += [np.asarray(y, np.float64) for y in (outcome.y, outcome.time) if y is not None]
+    none = Twins(np.empty(0, np.int64), np.empty(0, np.int64))
+    exact = twins = find_twins(content) if content else none
+    copies = copies_among(twins, content) if len(twins.rows) and not spec.group else none
+    named = [typed.values[p] for p in keys if typed.hints.get(typed.names[p]) is not Hint.ROW]
+    if len(twins.rows) and named:
+        exact = find_twins(content + named, twins.rows)
+    duplicates, copied = (len(t.rows) - len(np.unique(t.cluster)) for t in (exact, copies))
+    if copied:
+        message = (
+            f"{counted(copied, 'row')} repeat another's values too closely for chance, so each such "
+            "set counts as one patient. If they are copies, remove them."
+        )
+        remarks.warn("duplicate_rows", message)
+    if duplicates > copied:
+        message = f"{counted(duplicates, 'row')} repeat an earlier row exactly, and were kept."
+        remarks.note("duplicate_rows", message)
+    repeated = (
+        patient is not None and distinct_values(typed, patient) < typed.summary.present[patient]
+    )
+    if patient is not None and (repeated or copied):
+        return link_rows(patient_keys(typed, patient, cells), copies, typed.rows), duplicates
+    return (link_rows(None, copies, typed.rows) if copied else None), duplicates
