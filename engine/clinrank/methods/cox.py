@@ -76,7 +76,7 @@ def _test(
     statistic = (estimates * np.linalg.solve(fits.covariance[:, :size, :size], estimates)).sum(
         (1, 2)
     )
-    unbounded = fits.unbounded[:, :size].any(axis=1)
+    unbounded = fits.unbounded[:, :size].sum(axis=1) > 0
     if unbounded.any():
         without = fit_cox(beside[unbounded], present[unbounded], risk_sets)
         statistic[unbounded] = 2 * (fits.log_likelihood[unbounded] - without.log_likelihood)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from clinrank.methods.auto.baseline import Response
+from clinrank.methods.auto.cost import cost
 from clinrank.methods.auto.patterns import patterns_of
 from clinrank.methods.auto.search import Findings, search
 from clinrank.methods.common.significance import false_discovery_rates
-from clinrank.methods.registry import per_cell, ranker
+from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Target
 from clinrank.tables.table import Table
@@ -18,7 +19,7 @@ _WORTH_DESCRIBING = 0.1
 @ranker(
     name="auto",
     targets=frozenset(Target),
-    cost=per_cell(60),
+    cost=cost,
     gaps="modelled",
     instead="fewer rows, features or covariates",
     allows_for_groups=True,

@@ -46,13 +46,9 @@ class Baseline:
     def likeness(self) -> float:
         return _likeness(self.residual, self.groups)
 
-    @cached_property
-    def _weighted_basis(self) -> Floats:
-        return (self.basis * self.weight).T
-
     def beyond(self, terms: Floats) -> Floats:
         """What the baseline's own terms cannot express of each of these."""
-        return terms - (terms @ self._weighted_basis) @ self.basis
+        return terms - (terms * self.weight) @ self.basis.T @ self.basis
 
 
 class Response:
@@ -81,7 +77,7 @@ class Response:
         if self.outcome.target is Target.CONTINUOUS:
             return rows
         if self.outcome.target is Target.SURVIVAL:
-            return 2 * self.row_weight @ self.series[0]
+            return 2 * float(self.row_weight @ self.series[0])
         return 2 * (rows - np.bincount(self.outcome.y, self.row_weight).max())
 
     def fit(self, terms: Floats) -> list[Baseline]:
@@ -90,6 +86,8 @@ class Response:
 
     def _fit(self, y: Floats, design: Floats) -> Baseline:
         counted = self.row_weight
+        trials: Floats | float
+        risk: Floats | float
         if self.outcome.target is Target.CONTINUOUS:
             residual, trials, risk = self._as_binomial(y, design)
         elif risk_sets := self.risk_sets:
@@ -136,7 +134,7 @@ class Response:
 
 
 def _series(outcome: Outcome) -> list[Floats]:
-    """None if the outcome does not vary."""
+    """Empty if the outcome does not vary."""
     if outcome.target is Target.SURVIVAL:
         return [outcome.y.astype(np.float64)] if outcome.y.any() else []
     if outcome.target is Target.CONTINUOUS:

@@ -18,7 +18,7 @@ _LEVELS_PAIRED = 4
 _RAREST_LEVEL = 0.1
 _CELLS_AT_ONCE = 200_000
 # A pair with less rough evidence than this, after the correction, is dropped.
-_WORTH_CALIBRATING = 0.5
+_WORTH_CALIBRATING = 1.5
 # Each pair is tested as a product of trends and as a product of upper and lower halves.
 _FORM_WEIGHTS = np.log([[0.6], [0.4]])
 

@@ -24,7 +24,7 @@ class Shape(NamedTuple):
 
 
 def _step(share: float, weight: float) -> Shape:
-    return Shape("a step", weight, lambda z, u: (u > share) * 1.0)
+    return Shape("a step", weight, lambda z, u: np.where(u > share, 1.0, 0.0))
 
 
 SHAPES = (

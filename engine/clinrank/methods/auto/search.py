@@ -16,7 +16,8 @@ from clinrank.methods.auto.patterns import Patterns
 from clinrank.methods.auto.singles import Singles, scan_singles
 
 ROUNDS = 3
-MOST_ANCHORS = 24
+_MOST_ANCHORS = 24
+_MOST_ANCHOR_CELLS = 50_000_000
 _INFORMATION_PER_ANCHOR = 12
 # The chance that noise alone yields a first anchor. Up to four share a looser bar.
 _ANCHOR_LEVEL = 0.04
@@ -77,7 +78,11 @@ def search(patterns: Patterns, response: Response) -> Findings:
     covariates, terms = response.outcome.covariates, np.empty((0, rows))
     if covariates is not None:
         terms = covariate_terms(covariates, response.information)
-    room = min(MOST_ANCHORS, int(response.information / _INFORMATION_PER_ANCHOR))
+    room = min(
+        _MOST_ANCHORS,
+        int(response.information / _INFORMATION_PER_ANCHOR),
+        _MOST_ANCHOR_CELLS // (rows * len(response.series)),
+    )
     anchored, rounds = np.zeros(width, np.bool_), list[Round]()
     # What each column keeps of each round.
     kept = np.zeros((ROUNDS, width))
@@ -125,8 +130,8 @@ def _with_markers(first: Round, last: Round) -> Floats:
     """
     if first is last:
         return last.evidence
-    sizes = np.linalg.norm(first.residuals) * np.linalg.norm(last.residuals)
-    left = first.residuals @ last.residuals / max(sizes, 1e-300)
+    sizes = float(np.linalg.norm(first.residuals) * np.linalg.norm(last.residuals))
+    left = float(first.residuals @ last.residuals) / max(sizes, 1e-300)
     before, after = first.singles.z_beside(last.singles)
     unlike = np.maximum(left * before - after, 0) ** 2 / max(2 * (1 - left**2), 1e-9)
     as_marker = first.singles.evidence - unlike + np.log(_MARKER_SHARE)
@@ -136,12 +141,12 @@ def _with_markers(first: Round, last: Round) -> Floats:
 def _bar(evidence: Floats, anchored: Bools) -> float:
     """The evidence that makes an anchor."""
     first = np.log(len(evidence) / _ANCHOR_LEVEL)
-    clear = np.count_nonzero(anchored | (evidence > first))
+    clear = int(np.count_nonzero(anchored | (evidence > first)))
     return first - np.log(min(clear + 1, _MOST_SHARING))
 
 
 def _rivals(terms: Floats, clearness: Floats, baselines: list[Baseline]) -> Ints:
-    """For each term, itself if it stays clear beside the earlier ones, or else the one most like it.
+    """For each term, itself if it stays clear beside earlier ones, or else the one most like it.
 
     `clearness` is each term's evidence over the bar.
     """

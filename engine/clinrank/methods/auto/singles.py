@@ -12,7 +12,7 @@ from clinrank.methods.common.significance import log_p_chi2, log_p_normal
 
 # A rough z below this cannot lead to a selection, so it is left rough.
 _WORTH_CALIBRATING = 1.8765
-# Covariates and repeated patients make the rough z rougher.
+# Covariates and repeated patients make the rough z rougher, so small tables look further.
 _WORTH_CALIBRATING_IF_ADJUSTED = 0.6789
 # If no row can move z by more than this, the normal tail is right.
 _SMALL_LEVERAGE = 0.0321
@@ -102,11 +102,12 @@ def _of_sum(squares: Floats, df: Ints | int, tied: int) -> Floats:
 def _z(patterns: Patterns, baseline: Baseline, tested: Bools, adjusted: bool) -> Floats:
     z, leverage = _rough_z(patterns, baseline)
     z *= tested
+    lumpy = leverage > _SMALL_LEVERAGE
     if adjusted:
-        doubtful = np.abs(z) > _WORTH_CALIBRATING_IF_ADJUSTED
+        doubtful = np.abs(z) > np.where(lumpy, _WORTH_CALIBRATING_IF_ADJUSTED, _WORTH_CALIBRATING)
         doubtful[:, TREND] = tested[:, TREND]
     else:
-        doubtful = (np.abs(z) > _WORTH_CALIBRATING) & (leverage > _SMALL_LEVERAGE)
+        doubtful = (np.abs(z) > _WORTH_CALIBRATING) & lumpy
     columns, tests = np.nonzero(doubtful)
 
     def terms(part: slice) -> Floats:

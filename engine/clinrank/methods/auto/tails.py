@@ -18,6 +18,13 @@ _BANDS = 5
 _CELLS_AT_ONCE = 250_000
 # A term with less than this share of its variance left is one that the baseline already holds.
 _EXPLAINED = 1e-7
+# The most extreme score that is possible has no saddlepoint, so each is moved just inside.
+_INSIDE = 0.999
+# A term's own effect makes a patient's rows agree. Leaving it in the variance costs power, and
+# taking it all out gives Student's tails; this share keeps the error rate at its level.
+_OWN_EFFECT = 0.2
+# Not round, like the bands' edges, so that no small table lands exactly on it.
+_WORTH_A_SADDLEPOINT = 1.2345
 
 
 @kernel
@@ -99,29 +106,38 @@ def _calibrate(
     """Turn `scores` into z in place."""
     for t in range(len(terms)):
         z = abs(scores[t]) / np.sqrt(variances[t])
-        if z > 1.2345:
-            z = _saddlepoint(cells, _pool(terms[t], trials, risk, cells), scores[t], variances[t])
+        if z > _WORTH_A_SADDLEPOINT:
+            used = _pool(terms[t], trials, risk, cells)
+            z = _saddlepoint(cells, used, _INSIDE * scores[t], variances[t])
         scores[t] = z if scores[t] > 0 else -z
 
 
 @kernel
-def _sum_by_patient(term: Floats, factor: Floats, groups: Ints, sums: Floats) -> float:
-    """The sum of `term * factor` multiplied out over all pairs of rows within a patient."""
-    products = 0.0
-    for i in range(len(term)):
-        part = term[i] * factor[i]
-        products += 2 * part * sums[groups[i]]
-        sums[groups[i]] += part
-    return products
+def _add_within_patients(parts: Floats, groups: Ints, sums: Floats, products: Floats) -> None:
+    for t in range(len(parts)):
+        sums.fill(0.0)
+        total = 0.0
+        for i in range(len(groups)):
+            total += parts[t, i] * sums[groups[i]]
+            sums[groups[i]] += parts[t, i]
+        products[t] = 2 * total
 
 
-def _covariance_within_patients(terms: Floats, baseline: Baseline, groups: Ints) -> Floats:
+def _covariance_within_patients(
+    terms: Floats, scores: Floats, baseline: Baseline, groups: Ints
+) -> Floats:
     """The larger of what is seen and what is expected, since few events may show too little."""
-    spread, patients = np.sqrt(baseline.variance * baseline.likeness), groups.max() + 1
-    factors = (baseline.residual, spread)
-    return np.array(
-        [max(_sum_by_patient(t, f, groups, np.zeros(patients)) for f in factors) for t in terms]
-    )
+
+    def over_pairs_of_rows(parts: Floats) -> Floats:
+        products = np.empty(len(parts))
+        _add_within_patients(parts, groups, np.empty(groups.max() + 1), products)
+        return products
+
+    expected = over_pairs_of_rows(terms * np.sqrt(baseline.variance * baseline.likeness))
+    information = terms**2 * baseline.weight
+    effects = _OWN_EFFECT * scores / np.maximum(information.sum(axis=1), 1e-300)
+    seen = over_pairs_of_rows(terms * baseline.residual - effects[:, None] * information)
+    return np.maximum(seen, expected)
 
 
 def _tested(terms: Floats, baseline: Baseline, inflation: Floats) -> Floats:
@@ -130,7 +146,7 @@ def _tested(terms: Floats, baseline: Baseline, inflation: Floats) -> Floats:
     scores, variances = terms @ baseline.residual, terms**2 @ baseline.variance
     explained = variances <= _EXPLAINED * size
     if baseline.groups is not None:
-        variances += _covariance_within_patients(terms, baseline, baseline.groups)
+        variances += _covariance_within_patients(terms, scores, baseline, baseline.groups)
     variances[explained | (variances <= _EXPLAINED * size)] = np.inf
     cells = np.empty((_GRID * _BANDS, 3))
     _calibrate(terms, scores, variances * inflation, baseline.trials, baseline.risk, cells)
@@ -140,7 +156,7 @@ def _tested(terms: Floats, baseline: Baseline, inflation: Floats) -> Floats:
 def calibrated_z(terms: Callable[[slice], Floats], inflation: Floats, baseline: Baseline) -> Floats:
     """The z of each term, built a few at a time, with its variance multiplied by `inflation`."""
     rows, z = len(baseline.residual), np.empty(len(inflation))
-    at_once = max(_CELLS_AT_ONCE // rows, 2)
+    at_once = max(_CELLS_AT_ONCE // rows, len(baseline.basis) // 4, 1)
 
     def test(start: int, stop: int) -> None:
         for first in range(start, stop, at_once):
