@@ -168,7 +168,8 @@ class Deployment:
         return consuming(self.spawn("worker", **settings))
 
     def store(self):
-        return open_store(Settings(**self.settings))
+        known = {k: v for k, v in self.settings.items() if k in Settings.model_fields}
+        return open_store(Settings(**known))
 
     def stored_files(self):
         """Uploads, datasets, outputs and working files on this machine."""
@@ -193,6 +194,12 @@ def consuming(worker):
 
     until(ready, COLD_START_SECONDS)
     return worker
+
+
+def scores(job):
+    """A ranking's ANOVA scores by column, in rank order."""
+    assert job["status"] == "succeeded", job["error"]
+    return {f["name"]: f["scores"]["anova_f"]["value"] for f in job["result"]["features"]}
 
 
 def problem(answer):

@@ -145,6 +145,7 @@ class S3(Server):
             "AWS_SECRET_ACCESS_KEY": uuid4().hex,
             "AWS_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_METADATA_ENDPOINT": f"http://{HOST}:{self.port}",
         }
         credentials = {"accessKey": "test", "secretKey": self.environment["AWS_SECRET_ACCESS_KEY"]}
         identity = {"name": "test", "credentials": [credentials], "actions": ["Admin"]}

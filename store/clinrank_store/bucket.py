@@ -1,5 +1,6 @@
 """Files in S3-compatible storage. The endpoint and credentials are the usual AWS_ variables."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -29,8 +30,12 @@ class Bucket:
         with _bucket_errors():
             self._store = S3Store.from_url(
                 url,
-                # The default limits a whole request to 30 s, which would cut off a large download.
-                client_options={"timeout": "1h", "read_timeout": "30s", "connect_timeout": "5s"},
+                client_options={
+                    "timeout": "1h",  # the default, 30 s for a whole request, cuts off a large file
+                    "read_timeout": "30s",
+                    "connect_timeout": "5s",
+                    "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+                },
                 # The default retries for 3 minutes, longer than a client waits.
                 retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=15)},
             )

@@ -41,6 +41,12 @@ class Unavailable(StoreError):
     def __init__(self, what: str) -> None:
         super().__init__(f"{what}_unavailable", f"The {what} is unavailable.")
 
+    @property
+    def reason(self) -> str:
+        """The driver's own words, for the operator. Drivers are never handed a cell to quote."""
+        cause = getattr(self.__cause__, "orig", self.__cause__)
+        return str(cause or "").partition("\n")[0][:300]
+
 
 class StorageFull(StoreError):
     def __init__(self) -> None:

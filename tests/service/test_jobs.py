@@ -12,7 +12,7 @@ import clinrank
 from clinrank.jobs import KINDS
 from clinrank_service.views import Job
 from clinrank_store.tables import jobs
-from tests.deployments import TABLE, TARGET, problem, stuck
+from tests.deployments import TABLE, TARGET, problem, scores, stuck
 from tests.servers import until
 from tests.support import CASES, shared
 
@@ -20,10 +20,6 @@ FRAME = pd.read_csv(io.BytesIO(TABLE), keep_default_na=False, na_values=[""])
 QUICK_SPECS = {
     "evaluate": {"methods": ["anova_f"], "cutoffs": ["2"], "classifiers": ["naive_bayes"]},
 }
-
-
-def scores(job):
-    return {f["name"]: f["scores"]["anova_f"]["value"] for f in job["result"]["features"]}
 
 
 def test_a_form_is_accepted_and_gives_the_librarys_ranking(client):

@@ -46,10 +46,9 @@ def main(pipe: Connection) -> None:
 
 
 def _subordinate() -> None:
-    """Die with the parent, give way to it, and leave no core dump of patient data."""
+    """Die with the parent, go first when memory runs out, and leave no core dump of patient data."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the parent decides what a shutdown means
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    os.nice(5)
     if sys.platform == "linux":
         # Unlike `_listen`, this also works while a kernel holds the GIL.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -6,6 +6,8 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
+from clinrank_store.errors import Unavailable
+
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message", "data"}
 
 
@@ -15,6 +17,8 @@ def describe(error: BaseException | None) -> list[dict[str, Any]]:
     while error is not None and len(chain) < 5:
         frames = traceback.walk_tb(error.__traceback__)
         stack = [f"{f.f_code.co_filename}:{line} in {f.f_code.co_name}" for f, line in frames]
+        if isinstance(error, Unavailable):  # an outage, of which the stack says nothing
+            return [*chain, {"type": "Unavailable", "reason": error.reason}]
         chain.append({"type": type(error).__qualname__, "stack": stack})
         error = error.__cause__
     return chain

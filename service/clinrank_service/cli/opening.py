@@ -32,8 +32,7 @@ def opened_store() -> Iterator["Store"]:
     except (ArgumentError, ValueError):
         raise InputError("invalid_setting", "CLINRANK_DATABASE_URL is not a valid URL.") from None
     except Unavailable as error:
-        cause = getattr(error.__cause__, "orig", error.__cause__)
-        raise StoreError(error.code, f"{error.detail} {cause}") from None
+        raise StoreError(error.code, f"{error.detail} {error.reason}") from None
     except OSError as error:
         raise InputError("invalid_setting", f"Cannot use a file or folder: {error}") from None
     with closing(store):
