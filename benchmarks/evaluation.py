@@ -48,7 +48,8 @@ def pipeline_auc(x, y, splits, method, size, classifier):
         selector = [SelectKBest(SCORES[method], k=size)] if method else []
         model = make_pipeline(*selector, StandardScaler(), peer_model(PEER_CLASSIFIERS[classifier]))
         model.fit(x[train], y[train])
-        aucs.append([get_scorer(name)(model, x[test], y[test]) for name in PEER_METRICS][0])
+        scores = {name: get_scorer(name)(model, x[test], y[test]) for name in PEER_METRICS}
+        aucs.append(scores["roc_auc"])
     return aucs
 
 

@@ -13,7 +13,7 @@ from clinrank.evaluation.grid import Run, run_grid
 from clinrank.evaluation.result import BestVariant, Estimate, EvaluateResult, Variant
 from clinrank.evaluation.scoreboard import Scoreboard, mean_of_known
 from clinrank.evaluation.spec import EvaluateSpec
-from clinrank.evaluation.subsets import rank_for_cutoffs
+from clinrank.evaluation.subsets import Rankings
 from clinrank.evaluation.verdicts import chance_warning, compare_with_baseline
 from clinrank.limits import Limits
 from clinrank.methods import RANKERS
@@ -66,6 +66,9 @@ def evaluate_with(source: Any, spec: EvaluateSpec) -> tuple[EvaluateResult, Sele
     warnings += _warnings(dataset, splits, len(grid) - len(runs), large_folds)
     result = EvaluateResult(
         **dict(dataset.report) | {"warnings": warnings},
+        missing={
+            name: share for name, share in zip(table.names, dataset.missing, strict=True) if share
+        },
         validation=spec.validation,
         folds=[{"train_rows": len(fold.train), "test_rows": len(fold.test)} for fold in splits],
         cluster_on=cluster_on.name,
@@ -148,7 +151,7 @@ def _best(
         names = table.names
         selection = Selection(selected=names, columns=names, preparation=prepared.preparation)
     else:
-        ranking = rank_for_cutoffs(prepared, method, spec)
+        ranking = Rankings(prepared, spec).of(method, cutoff)
         selection, curve = ranking.select(cutoff), ranking.choose(cutoff).curve
     share = np.bincount(np.concatenate(run.positions), minlength=table.width) / len(splits)
     once = len(splits) // spec.validation.repeats

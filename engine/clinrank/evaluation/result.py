@@ -121,6 +121,8 @@ class FoldSize(Result):
 
 class EvaluateResult(TableReport):
     kind: Literal["evaluate"] = "evaluate"
+    missing: dict[str, float]
+    """The share missing of each feature that has gaps."""
     validation: Validation
     folds: list[FoldSize]
     cluster_on: str

@@ -87,8 +87,8 @@ class EvaluateSpec(SelectionSpec):
         if variants > (most := Limits().max_variants):
             raise LimitError(
                 "too_many_variants",
-                f"The grid has {variants:,} variants, and the limit is {most:,}. "
-                "Use fewer methods, cut-offs or classifiers.",
+                f"The grid has {variants:,} variants, and the limit is {most:,} "
+                "(CLINRANK_MAX_VARIANTS). Use fewer methods, cut-offs or classifiers.",
             )
 
     def named_columns(self) -> list[str]:

@@ -9,6 +9,7 @@ from clinrank import progress
 from clinrank.arrays import Floats, Ints
 from clinrank.errors import InputError
 from clinrank.evaluation.spec import EvaluateSpec
+from clinrank.methods import RANKERS
 from clinrank.models.folds import Fold
 from clinrank.models.terms import Terms
 from clinrank.selection.cutoffs.registry import parse_cutoff
@@ -46,14 +47,25 @@ def selectors(spec: EvaluateSpec) -> list[Selector]:
     return [BASELINE, *grid]
 
 
-def rank_for_cutoffs(prepared: Prepared, method: str, spec: EvaluateSpec) -> Ranking:
-    wanted = max(parse_cutoff(cutoff).wanted(prepared.table.width) for cutoff in spec.cutoffs)
-    return rank_features(prepared, [method], spec, wanted)
+class Rankings:
+    """Each method's ranking of one set of rows, made when first needed and shared by cut-offs."""
+
+    def __init__(self, prepared: Prepared, spec: EvaluateSpec) -> None:
+        self._prepared, self._spec = prepared, spec
+        self._made: dict[tuple[str, int], Ranking] = {}
+
+    def of(self, method: str, cutoff: str) -> Ranking:
+        # A greedy search stops at the size wanted, so a cut-off that counts none needs its own.
+        width, wanted = self._prepared.table.width, 0
+        if "wanted" in RANKERS[method].parameters and parse_cutoff(cutoff).wanted(width):
+            wanted = max(parse_cutoff(other).wanted(width) for other in self._spec.cutoffs)
+        if (method, wanted) not in self._made:
+            self._made[method, wanted] = rank_features(self._prepared, [method], self._spec, wanted)
+        return self._made[method, wanted]
 
 
 class FoldSubsets:
     def __init__(self, table: Table, outcome: Outcome, fold: Fold, spec: EvaluateSpec) -> None:
-        self._spec = spec
         training = outcome.take(fold.train)
         self.prepared = prepare(table.take(fold.train), training, spec)
         self._test = self.prepared.preparation.apply(table.take(fold.test))
@@ -63,7 +75,7 @@ class FoldSubsets:
             tested = pooling.apply(outcome.covariates.take(fold.test))
             self._covariates = Terms.fit(self.prepared.outcome.covariates, tested)
         self._terms = self._terms_of(self.prepared.table, self._test)
-        self._rankings: dict[str, Ranking] = {}
+        self._rankings = Rankings(self.prepared, spec)
         self._plain: dict[bytes, Subset] = {}
 
     def choose(self, wanted: list[Selector]) -> dict[Selector, Subset | InputError]:
@@ -83,9 +95,7 @@ class FoldSubsets:
         return chosen
 
     def _select(self, method: str, cutoff: str) -> Subset:
-        if method not in self._rankings:
-            self._rankings[method] = rank_for_cutoffs(self.prepared, method, self._spec)
-        ranking = self._rankings[method]
+        ranking = self._rankings.of(method, cutoff)
         positions = np.sort(ranking.choose(cutoff).positions)
         if ranking.scores.derive is None:
             return self._columns(positions)

@@ -19,6 +19,7 @@ PRICE = 0.003
 
 _FOLDS = Validation(folds=5)
 _MOST_ROWS = 4_000
+_MOST_TERMS = 200
 # Rounding error must neither part tied rows nor choose between equal subsets.
 _DECIMALS = 9
 
@@ -64,6 +65,12 @@ class SubsetScorer:
         centred = train - center
         slopes = np.linalg.solve(centred @ centred.T + np.eye(len(train)), centred @ y)
         return y.mean() + slopes @ (test - center)
+
+
+def searchable(table: Table, order: Ints, most: int) -> Ints:
+    """The first `most` of `order`, or fewer if their levels would make every fit slow."""
+    terms = np.maximum(table.level_counts[order[:most]], 1).cumsum()
+    return order[: max(1, np.count_nonzero(terms <= _MOST_TERMS))]
 
 
 def _sample(table: Table, outcome: Outcome, seed: int) -> Ints:

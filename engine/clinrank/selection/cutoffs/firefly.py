@@ -11,7 +11,7 @@ import numpy as np
 
 from clinrank import progress
 from clinrank.arrays import Bools, Floats
-from clinrank.models.inner import PRICE, SubsetScorer
+from clinrank.models.inner import PRICE, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 
 BUDGET = 300  # different subsets scored
@@ -31,7 +31,7 @@ _COOLING = 0.8
 def firefly(candidates: Candidates) -> Choice:
     """The subset of the top 40 features whose cross-validated score, less a price for each, is
     the highest that a firefly search finds."""
-    order = candidates.scores.order[:_MOST_CANDIDATES]
+    order = searchable(candidates.table, candidates.scores.order, _MOST_CANDIDATES)
     scorer = SubsetScorer(candidates.table, candidates.outcome, order, candidates.seed)
     best, curve = search(
         lambda subset: scorer.score(np.flatnonzero(subset)) - PRICE * int(subset.sum()),

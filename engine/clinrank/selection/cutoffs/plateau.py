@@ -5,7 +5,7 @@ Dimensionality Reduction of Healthcare Data for Classification", judged by cross
 import numpy as np
 
 from clinrank import progress
-from clinrank.models.inner import PRICE, SubsetScorer
+from clinrank.models.inner import PRICE, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 
 # A feature that only repeats a higher one adds nothing, yet the next may.
@@ -16,7 +16,7 @@ _MOST_FEATURES = 60
 @cutoff(name="plateau", fits_models=True)
 def plateau(candidates: Candidates) -> Choice:
     """Features in rank order, until a cross-validated linear model stops improving."""
-    order = candidates.scores.order[:_MOST_FEATURES]
+    order = searchable(candidates.table, candidates.scores.order, _MOST_FEATURES)
     scorer = SubsetScorer(candidates.table, candidates.outcome, order, candidates.seed)
     curve: list[float] = []
     kept = 1
