@@ -126,3 +126,11 @@ def test_a_compound_of_many_classes_follows_them():
     table, outcome = correlated(Target.MULTICLASS)
     compound = RANKERS["cwcf"].score(table, outcome).derive(np.arange(4, 8)).apply(table)
     assert np.corrcoef(compound.values[0], outcome.y)[0, 1] > 0.4
+
+
+def test_components_of_equal_variance_do_not_depend_on_row_order():
+    table, outcome = correlated(width=4, levels={0: 9})
+    rows = np.random.default_rng(0).permutation(table.rows)
+    first = pca(table, outcome).derive(np.arange(4))
+    second = pca(table.take(rows), outcome.take(rows)).derive(np.arange(4))
+    assert_allclose(first.apply(table).values, second.apply(table).values, atol=1e-9)

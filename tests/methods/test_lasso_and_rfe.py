@@ -78,3 +78,11 @@ class TestBoth:
         outcome = outcome_from(2 * age + other, target, rng)
         assert score(table.select([1, 2]), outcome).subset.tolist() == [True, True]
         assert score(*adjusted_for_first(table, outcome)).subset.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("target", FORMS)
+def test_a_copy_takes_none_of_a_lasso_coefficient(target):
+    table, outcome = correlated(target)
+    scores = lasso(table_of(np.c_[table.values.T, 5 - 2 * table.values[0]]), outcome)
+    assert_allclose(scores.value, [*lasso(table, outcome).value, 0], atol=1e-8)
+    assert list(scores.notes) == [8]

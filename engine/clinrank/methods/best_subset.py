@@ -2,7 +2,8 @@
 
 The tree is that of "Branch-and-bound algorithms for computing the best-subset regression models".
 A node is a subset whose first columns must stay. With its free columns sorted from most to least
-missed, its child i drops the ith and makes those before it stay. Dropping never lowers the RSS.
+missed, its child i drops the ith and makes those before it stay. Dropping never lowers the RSS,
+and raises it by at least a weighted sum of the squares of the coefficients dropped.
 """
 
 from typing import NamedTuple
@@ -31,93 +32,113 @@ class _Stack(NamedTuple):
     matrix: Floats
     subset: Ints
     rss: Floats
-    count: Ints  # of free columns
+    free: Ints  # how many columns may still be dropped
     next_child: Ints
     # For each free column: its position, its first term in `matrix`, and the RSS without it.
     column: Ints
     first: Ints
     without: Floats
+    # The least that dropping each column, by position, and any so many of them, adds to the RSS.
+    floor: Floats
+    floors: Floats
 
 
 @kernel
-def _drop(
-    source: Floats, terms: Ints, size: int, kept: int, responses: int, target: Floats, row: Floats
-) -> float:
+def _drop(source: Floats, terms: Ints, size: int, kept: int, target: Floats) -> float:
     """Drop `terms[kept:size]` from the model, and give the rise in the RSS.
 
     `target` gets the new matrix of `terms[:kept]`, with the coefficients as its last rows.
     """
-    last, rise = source.shape[1], 0.0
+    last, responses, rise = source.shape[1], len(source) - source.shape[1], 0.0
     for i in range(size + responses):
         into, origin = (i, terms[i]) if i < size else (last + i - size, last + i - size)
         for j in range(size):
             target[into, j] = source[origin, np.uint64(terms[j])]
     for pivot in range(size - 1, kept - 1, -1):
-        for j in range(pivot):
-            row[j] = target[pivot, j] / target[pivot, pivot]
         for i in range(pivot + responses):
             into = i if i < pivot else last + i - pivot
-            factor = target[into, pivot]
+            factor = target[into, pivot] / target[pivot, pivot]
             for j in range(pivot):
-                target[into, j] -= factor * row[j]
+                target[into, j] -= factor * target[pivot, j]
             if i >= pivot:
-                rise += factor * factor / target[pivot, pivot]
+                rise += factor * target[into, pivot]
     return rise
 
 
 @kernel
+def _appraise(stack: _Stack, depth: int, sizes: Ints, stiffness: Floats, terms: Ints) -> None:
+    """Sort a new node's free columns, and fill in what dropping them costs."""
+    matrix, column, first = stack.matrix[depth], stack.column[depth], stack.first[depth]
+    without, floors, last = stack.without[depth], stack.floors[depth], stack.matrix.shape[2]
+    floors[0] = 0.0
+    for i in range(stack.free[depth]):
+        j, start, squares = column[i], first[i], 0.0
+        for response in range(last, len(matrix)):
+            for term in range(start, start + sizes[j]):
+                squares += matrix[response, term] ** 2
+        rise = squares / matrix[start, start]
+        if sizes[j] > 1:
+            for term in range(sizes[j]):
+                terms[term] = start + term
+            rise = _drop(matrix, terms, sizes[j], 0, stack.matrix[depth + 1])
+        at = i
+        while at and without[at - 1] * (1 + _TIE) < stack.rss[depth] + rise:
+            column[at], first[at], without[at] = column[at - 1], first[at - 1], without[at - 1]
+            at -= 1
+        column[at], first[at], without[at] = j, start, stack.rss[depth] + rise
+        # Kept from the end backwards, where columns that come in falling order need no moving.
+        at, least = stack.free[depth] - i, squares * stiffness[j]
+        while at < stack.free[depth] and floors[at + 1] < least:
+            floors[at] = floors[at + 1]
+            at += 1
+        floors[at] = stack.floor[depth, j] = least
+    for i in range(stack.free[depth]):
+        floors[i + 1] += floors[i]
+
+
+@kernel
 def _search(
-    stack: _Stack, depth: int, sizes: Ints, prices: Floats, best: Floats, chosen: Ints, nodes: int
+    stack: _Stack,
+    depth: int,
+    sizes: Ints,
+    prices: Floats,
+    stiffness: Floats,
+    best: Floats,
+    chosen: Ints,
 ) -> int:
-    """Visit up to `nodes` nodes, and give the depth to resume at, or -1 at the end.
+    """Visit some nodes, and give the depth to resume at, or -1 at the end.
 
     A subset's criterion is its RSS times its columns' `prices`. `best` and `chosen` are by size.
     """
-    matrix, subset, rss, count, next_child, column, first, without = stack
-    width, last = len(sizes), matrix.shape[2]
-    responses = matrix.shape[1] - last
-    terms, row, scratch = np.empty(last, np.int64), np.empty(last), np.empty_like(matrix[0])
+    matrix, subset, rss, count, next_child, column, first, without, floor, floors = stack
+    width, terms, nodes = len(sizes), np.empty(matrix.shape[2], np.int64), 0
     priced = prices.max() > 1
-    while depth >= 0 and nodes > 0:
+    while depth >= 0 and nodes < _NODES_BETWEEN_REPORTS:
         free, size = count[depth], width - depth
-        if next_child[depth] == free:  # a new node, whose columns are not yet sorted
-            for i in range(free):
-                j, start, rise = column[depth, i], first[depth, i], 0.0
-                if sizes[j] == 1:
-                    for response in range(last, last + responses):
-                        rise += matrix[depth, response, start] ** 2 / matrix[depth, start, start]
-                else:
-                    for term in range(sizes[j]):
-                        terms[term] = start + term
-                    rise = _drop(matrix[depth], terms, sizes[j], 0, responses, scratch, row)
-                at = i
-                while at and without[depth, at - 1] * (1 + _TIE) < rss[depth] + rise:
-                    column[depth, at], first[depth, at] = (
-                        column[depth, at - 1],
-                        first[depth, at - 1],
-                    )
-                    without[depth, at] = without[depth, at - 1]
-                    at -= 1
-                column[depth, at], first[depth, at] = j, start
-                without[depth, at] = rss[depth] + rise
+        if next_child[depth] == free:
+            _appraise(stack, depth, sizes, stiffness, terms)
         next_child[depth] -= 1
         child = next_child[depth]
         if child < 0:
             depth -= 1
             continue
         smaller, left = subset[depth] ^ (1 << column[depth, child]), free - 1 - child
-        criterion = bound = without[depth, child]
+        # The prices of the child, of the columns that it must keep, and of any other.
+        price = staying = cheapest = 1.0
         if priced:
             for j in range(width):
-                criterion *= prices[j] if smaller >> j & 1 else 1.0
-            bound = criterion
+                price *= prices[j] if smaller >> j & 1 else 1.0
+            staying, cheapest = price, np.inf
             for i in range(child + 1, free):
-                bound /= prices[column[depth, i]]
-        if criterion * (1 + _TIE) < best[size - 1]:
-            best[size - 1], chosen[size - 1] = criterion, smaller
-        promising = False
-        for reachable in range(max(size - 1 - left, 1), size - 1):
-            promising |= bound * (1 + _TIE) < best[reachable]
+                staying /= prices[column[depth, i]]
+                cheapest = min(cheapest, prices[column[depth, i]])
+        if without[depth, child] * price * (1 + _TIE) < best[size - 1]:
+            best[size - 1], chosen[size - 1] = without[depth, child] * price, smaller
+        promising, least = False, rss[depth] + floor[depth, column[depth, child]]
+        for more in range(left, 0, -1):
+            bound = max(without[depth, child], least + floors[depth, more]) * staying
+            promising |= bound * (1 + _TIE) < best[size - 1 - more]
+            staying *= cheapest
         if not promising:
             continue
         found = 0
@@ -127,14 +148,23 @@ def _search(
             for term in range(sizes[column[depth, origin]]):
                 terms[found] = first[depth, origin] + term
                 found += 1
-        _drop(
-            matrix[depth], terms, found, first[depth + 1, left], responses, matrix[depth + 1], row
-        )
+        _drop(matrix[depth], terms, found, first[depth + 1, left], matrix[depth + 1])
         subset[depth + 1], rss[depth + 1] = smaller, without[depth, child]
         depth += 1
         count[depth] = next_child[depth] = left
-        nodes -= 1
+        nodes += 1
     return depth
+
+
+def _stiffness(inverse: Floats, sizes: Ints) -> Floats:
+    """Weights w such that dropping any columns adds at least the sum of w b² to the RSS.
+
+    That holds if 1 / w, as a diagonal matrix, exceeds the inverse Gram matrix, which only
+    shrinks as columns are dropped.
+    """
+    variances = np.maximum.reduceat(inverse.diagonal(), np.cumsum(sizes) - sizes)
+    scale = np.repeat(variances, sizes) ** -0.5
+    return 1 / (variances * np.linalg.eigvalsh(inverse * np.outer(scale, scale))[-1])
 
 
 def _best_of_each_size(predictors: Predictors) -> list[Ints]:
@@ -145,33 +175,39 @@ def _best_of_each_size(predictors: Predictors) -> list[Ints]:
         raise LimitError("too_costly", detail)
     if width < 2:
         return [columns[:size] for size in range(width + 1)]
-    vectors, targets, rss = inverse_problem(predictors)
+    vectors, targets, rss = inverse_problem(predictors.orthonormal())
     free = vectors[predictors.fixed :]
     stack = _Stack(
         matrix=np.empty((width + 1, len(free) + len(targets), len(free))),
         subset=np.full(width + 1, 2**width - 1),
         rss=np.full(width + 1, rss),
-        count=np.full(width + 1, width),
+        free=np.full(width + 1, width),
         next_child=np.full(width + 1, width),
         column=np.tile(np.arange(width), (width + 1, 1)),
         first=np.tile(np.cumsum(sizes) - sizes, (width + 1, 1)),
         without=np.empty((width + 1, width)),
+        floor=np.empty((width + 1, width)),
+        floors=np.empty((width + 1, width + 1)),
     )
     stack.matrix[0] = np.vstack([free, targets]) @ free.T
+    stiffness = _stiffness(stack.matrix[0, : len(free)], sizes)
     prices = np.exp((sizes - 1) * term_price(predictors.model.rows))
     best, chosen = np.full(width + 1, np.inf), np.full(width + 1, 2**width - 1)
-    depth = 0
+    best[0] = depth = 0
     while depth >= 0:
-        depth = _search(stack, depth, sizes, prices, best, chosen, _NODES_BETWEEN_REPORTS)
+        depth = _search(stack, depth, sizes, prices, stiffness, best, chosen)
         progress.advance(1 - stack.next_child[0] / width)
     chosen[0] = 0
     return [columns[bits >> np.arange(width) & 1 > 0] for bits in chosen]
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
-    """Fitted to searches of pure noise, which prune worst."""
+    """Fitted to searches among correlated noise, which prune worst, and more so with classes."""
     terms, width = term_count(table, outcome), min(table.width, 500)
-    search = 1.5**width * (terms / max(width, 1)) ** 2 * (20 if terms < table.rows else 1e4)
+    responses = max(outcome.classes - 1, 1)
+    growth = min(1.6 + responses / 10, 2) if terms < table.rows else 2
+    search = growth**width * responses * (terms / max(width, 1)) ** 2
+    search *= 1 if terms < table.rows else 100
     return gram_cost(table.rows, terms) + 1e6 + 1e4 * terms * width + search
 
 

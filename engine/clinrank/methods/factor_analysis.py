@@ -26,6 +26,7 @@ from clinrank.tables.table import Table
 
 _LOWEST_LOG_UNIQUENESS = np.log(0.005)
 _CONVERGED = 1e-11
+_EMPTY = 1e-6
 _MOST_STEPS = 200
 _MOST_DIRECTIONS = 50
 
@@ -154,11 +155,13 @@ def factor_analysis(table: Table, outcome: Outcome, options: FactorOptions) -> S
 
     def solve(count: int) -> Solution:
         point = _maximise(matrix, min(count, _identifiable(dimensions)))
-        scaled = point.leading * np.sqrt(point.excess)
+        # Where the columns share too little, later factors are empty, and are left out.
+        excess = point.excess[point.excess > _EMPTY]
+        scaled = point.leading[:, : len(excess)] * np.sqrt(excess)
         loadings = scaled / point.scale[:, None]
-        weights = scaled * point.scale[:, None] / (1 + point.excess)  # Thomson's regression scores
-        if options.rotation == "none" or len(point.excess) == 1:
-            rotation = np.eye(len(point.excess))
+        weights = scaled * point.scale[:, None] / (1 + excess)  # Thomson's regression scores
+        if options.rotation == "none" or len(excess) < 2:
+            rotation = np.eye(len(excess))
         else:
             rotation = _varimax(loadings, matrix.source)
         rotation = rotation[:, np.argsort(-((loadings @ rotation) ** 2).sum(axis=0), kind="stable")]

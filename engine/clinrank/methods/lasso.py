@@ -10,7 +10,7 @@ from clinrank.methods.common.predictors import Predictors, generalised, gram_cos
 from clinrank.methods.common.ridge import Ridge
 from clinrank.methods.details import Details
 from clinrank.methods.registry import ranker
-from clinrank.methods.scores import Scores
+from clinrank.methods.scores import Scores, tiers_of
 from clinrank.schema import Spec
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.tables.table import Table
@@ -20,15 +20,17 @@ PATH = np.geomspace(1, 1e-3, 46)
 _PATH_TOLERANCE = 1e-2
 # Past twice the best model's columns and this many more, the BIC is taken not to fall again.
 _PATIENCE = 10
+_SAME_BIC = 1e-6
 _MOST_STEPS = 200
 _MOST_SWEEPS = 2000
 _ROUNDING = 1 + 1e-10
+_COPY = "left out: it repeats another column exactly"
 
 
 class LassoOptions(Spec):
     penalty: float | None = Field(None, ge=1e-6, le=10)
     """The weight of the standardised coefficients against the mean loss. By default, the one on
-    the path with the lowest BIC."""
+    the path whose columns, refitted without it, have the lowest BIC."""
 
 
 @summing_kernel
@@ -93,21 +95,24 @@ class _Lasso:
 
     def solve(self, penalty: float, tolerance: float) -> None:
         working = np.zeros(len(self.weights), np.bool_)
-        quadratic, previous = None, np.inf
+        stale, previous = True, np.inf
         for _ in range(_MOST_STEPS):
             wanting = self._wanting(penalty, working)
-            if quadratic is None or wanting.any():
+            if stale or wanting.any():
                 working = wanting | (self.sizes > 0)
-                quadratic = _Quadratic(self.predictors, working, self.coefficients)
-            step, decrement = quadratic.step(self, penalty * self.weights[working], tolerance)
+                self._quadratic = _Quadratic(self.predictors, working, self.coefficients)
+            prices = penalty * self.weights[working]
+            step, decrement = self._quadratic.step(self, prices, tolerance)
             if decrement < tolerance and not wanting.any():
                 if tolerance <= CONVERGED:
                     self.move_to(self.coefficients + step)
                 return
             self._take(step, penalty)
-            if decrement > previous / 20:
-                quadratic = _Quadratic(self.predictors, working, self.coefficients)
-            previous = decrement
+            stale, previous = decrement > previous / 20, decrement
+
+    def refitted_loss(self) -> float:
+        """The loss of the columns in use without the penalty, as one Newton step predicts it."""
+        return self.loss - self._quadratic.fall(self)
 
     def _wanting(self, penalty: float, working: Bools) -> Bools:
         """Columns that should join the working set: the keenest, if there are very many."""
@@ -135,6 +140,7 @@ class _Quadratic:
         self._terms, responses = predictors.terms_of(working), predictors.model.responses
         whole = predictors.keeping(self._terms).model.curvature(coefficients[self._terms])
         whole[np.diag_indices_from(whole)] += FAINT_RIDGE
+        self._whole = whole
         fixed = self._fixed = predictors.fixed * responses
         self._fixed_inverse = np.linalg.inv(whole[:fixed, :fixed])
         self._follow = self._fixed_inverse @ whole[:fixed, fixed:]
@@ -147,6 +153,13 @@ class _Quadratic:
             self._curvature[own] = turn.T @ self._curvature[own]
             self._curvature[:, own] = self._curvature[:, own] @ turn
             self._turns.append((own, turn))
+
+    def fall(self, lasso: _Lasso) -> float:
+        """From the present loss to the quadratic's minimum over the columns in use."""
+        used = lasso.predictors.terms_of(lasso.sizes > 0)
+        own = np.repeat(used[self._terms], lasso.model.responses)
+        slope = lasso.gradient[used].ravel()
+        return float(slope @ np.linalg.solve(self._whole[own][:, own], slope)) / 2
 
     def step(self, lasso: _Lasso, prices: Floats, tolerance: float) -> tuple[Floats, float]:
         """The proximal Newton step, and its squared length in standard errors."""
@@ -174,14 +187,25 @@ def _lowest_bic(lasso: _Lasso, penalties: Floats) -> float:
         lasso.solve(penalty, _PATH_TOLERANCE)
         used = lasso.sizes > 0
         complexity = predictors.complexity(used.sum(), predictors.sizes[used].sum())
-        criterion = lasso.model.deviance(lasso.loss) + complexity
-        if criterion < lowest:
+        criterion = lasso.model.deviance(max(lasso.refitted_loss(), 0)) + float(complexity)
+        if criterion < lowest + _SAME_BIC:
             lowest, best, coefficients, columns = criterion, penalty, lasso.coefficients, used.sum()
         elif used.sum() > 2 * columns + _PATIENCE or np.isinf(complexity):
             break
         progress.advance(done / len(penalties))
     lasso.move_to(coefficients)
     return float(best)
+
+
+def _copies(predictors: Predictors) -> Bools:
+    """The columns that repeat an earlier one, with which they could share a coefficient in any
+    proportion. They are told by having the same products with two arbitrary vectors."""
+    terms = predictors.model.terms
+    products = np.random.default_rng(0).random((2, terms.shape[1])) @ terms.T
+    first, second = (tiers_of(predictors.norms(each[:, None])) for each in products)
+    copies = predictors.sizes > 0
+    copies[np.unique(first * len(first) + second, return_index=True)[1]] = False
+    return copies
 
 
 def _cost(table: Table, outcome: Outcome, options: LassoOptions) -> float:
@@ -196,7 +220,8 @@ def _cost(table: Table, outcome: Outcome, options: LassoOptions) -> float:
 def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     """The size of each standardised coefficient under an L1 penalty, which sets most to 0."""
     predictors = generalised(table, outcome).orthonormal()
-    solver = _Lasso(predictors)
+    copies = _copies(predictors)
+    solver = _Lasso(predictors.keeping(predictors.terms_of(~copies)))
     penalties, penalty = max(solver.pulls.max(initial=0), 1e-9) * PATH, options.penalty
     if penalty is None:
         penalty = _lowest_bic(solver, penalties)
@@ -209,5 +234,6 @@ def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
         value,
         priority=np.where(value == 0, solver.pulls / penalty - 2, value),
         subset=value > 0,
+        notes=dict.fromkeys(np.flatnonzero(copies).tolist(), _COPY),
         details=lambda selected: Details(penalty=penalty),
     )

@@ -62,7 +62,7 @@ def logistic(table: Table, outcome: Outcome) -> Scores:
     predictors, gram = everything.keeping(kept), gram[np.ix_(kept, kept)]
     model = predictors.model
     start, weight = model.null()
-    fitted = Ridge.of(predictors, FAINT_RIDGE, start, np.kron(gram, weight))
+    fitted = Ridge.of(predictors, FAINT_RIDGE, start, np.kron(gram, weight).astype(np.float64))
     progress.advance(0.5)
     df, separated = predictors.sizes * model.responses, np.zeros(table.width, np.bool_)
     if isinstance(model, Logistic):
@@ -70,7 +70,7 @@ def logistic(table: Table, outcome: Outcome) -> Scores:
         if fitted.fit.loss < np.log(2) or 2 * separated.sum() > np.count_nonzero(df):
             return _penalised(everything, "the columns together separate the classes")
         statistic, variance = fitted.wald(), 1.0
-        for done, column in enumerate(np.flatnonzero(separated), start=1):
+        for done, column in enumerate(np.flatnonzero(separated).tolist(), start=1):
             statistic[column] = _likelihood_ratio(fitted, column)
             progress.advance(0.5 + done / separated.sum() / 2)
         log_p = log_p_chi2(statistic, df)

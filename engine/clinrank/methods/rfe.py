@@ -59,7 +59,7 @@ def rfe(table: Table, outcome: Outcome, options: RfeOptions) -> Scores:
         present = predictors.sizes > 0
         left = np.flatnonzero(present)
         complexity = everything.complexity(len(left), predictors.sizes.sum())
-        criterion = predictors.model.deviance(fitted.fit.loss) + complexity
+        criterion = predictors.model.deviance(fitted.fit.loss) + float(complexity)
         if criterion <= lowest:
             subset, lowest = present.copy(), criterion
         if not len(left):

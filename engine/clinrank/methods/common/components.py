@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from clinrank.arrays import Floats, Ints
-from clinrank.methods.common.design import Projection, design, encoding, unused_names
+from clinrank.methods.common.design import Projection, design, encoding, gram, unused_names
 from clinrank.methods.common.likelihood import NEGLIGIBLE
 from clinrank.methods.common.predictors import term_labels
 from clinrank.methods.details import MOST_LISTED, Components, Details, Loading
@@ -56,10 +57,10 @@ class Correlations:
         factors = self.weights * scale / np.sqrt(max(self.table.rows - 1, 1))
         if len(factors) <= self.table.rows:
             values, vectors = _eigen(self._gram * np.outer(factors, factors))
-            return Spectrum(values, lambda count: vectors[:, :count])
+            return _settled(values, lambda count: vectors[:, :count])
         terms = design(self.table, True) * factors[:, None]
         values, by_row = _eigen(terms.T @ terms)
-        return Spectrum(values, lambda count: terms @ (by_row[:, :count] / values[:count] ** 0.5))
+        return _settled(values, lambda count: terms @ (by_row[:, :count] / values[:count] ** 0.5))
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -67,7 +68,8 @@ class Correlations:
 
     @cached_property
     def _gram(self) -> Floats:
-        return design(self.table, True) @ design(self.table, True).T
+        fill = partial(encoding(self.table, True).fill, self.table)
+        return gram(fill, len(self.source), self.table.rows)
 
 
 @shared
@@ -154,6 +156,23 @@ def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
     values, vectors = np.linalg.eigh(matrix)
     rank = np.count_nonzero(values > NEGLIGIBLE * values.max(initial=0))
     return values[::-1][:rank], np.ascontiguousarray(vectors[:, ::-1][:, :rank])
+
+
+def _settled(values: Floats, vectors: Callable[[int], Floats]) -> Spectrum:
+    """Equal eigenvalues, which categories give, leave their vectors to rounding error. They are
+    instead chosen to lie on the earliest terms."""
+    ends = np.flatnonzero(-np.diff(values, append=-np.inf) > 1e-9 * values) + 1
+    ties = [(a, b) for a, b in pairwise([0, *ends.tolist()]) if b - a > 1]
+
+    def settled(count: int) -> Floats:
+        spans = [(a, b) for a, b in ties if a < count]
+        found = vectors(max([count, *(b for _, b in spans)])).copy()
+        for a, b in spans:
+            lateness = found[:, a:b].T * np.log1p(np.arange(len(found))) @ found[:, a:b]
+            found[:, a:b] = found[:, a:b] @ np.linalg.eigh(lateness)[1]
+        return found[:, :count]
+
+    return Spectrum(values, settled if ties else vectors)
 
 
 def _signed(solution: Solution) -> Solution:

@@ -1,5 +1,6 @@
 """A table as standardised numbers, for everything that fits a linear combination or a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +13,21 @@ from clinrank.tables.table import Column, Table, shared
 
 _NUMERIC = -1
 _ABSENT_LEVEL = 2**31
+_CACHED_CELLS = 2**17
 
 
 @kernel
 def _encode(
-    values: Floats, source: Ints, level: Ints, center: Floats, scale: Floats, terms: Floats
+    values: Floats,
+    first: int,
+    source: Ints,
+    level: Ints,
+    center: Floats,
+    scale: Floats,
+    terms: Floats,
 ) -> None:
     for term in range(len(source)):
-        column, encoded = values[source[term]], terms[term]
+        column, encoded = values[source[term], first : first + terms.shape[1]], terms[term]
         code, mean, factor = level[term], center[term], 1.0 / scale[term]
         for i in range(len(column)):
             x = column[i] if code == _NUMERIC else (1.0 if column[i] == code else 0.0)
@@ -39,16 +47,20 @@ class Encoding:
     center: Floats
     scale: Floats
 
-    def matrix(self, table: Table, out: Floats | None = None) -> Floats:
+    def matrix(self, table: Table) -> Floats:
         """(terms, rows), for a table with the columns and levels of the fitted one."""
-        terms = np.empty((len(self.source), table.rows)) if out is None else out
+        terms = np.empty((len(self.source), table.rows))
+        self.fill(table, 0, terms)
+        return terms
+
+    def fill(self, table: Table, first: int, terms: Floats) -> None:
+        """Write as many rows as fit in `terms`, from row `first`."""
         parts = (self.source, self.level, self.center, self.scale, terms)
         threads.blocks(
-            lambda a, b: _encode(table.values, *(part[a:b] for part in parts)),
+            lambda a, b: _encode(table.values, first, *(part[a:b] for part in parts)),
             len(terms),
             work=terms.size,
         )
-        return terms
 
 
 @shared
@@ -75,6 +87,32 @@ def encoding(table: Table, every_level: bool) -> Encoding:
 def design(table: Table, every_level: bool) -> Floats:
     """The table under its own encoding, as (terms, rows). Shared, so never change it."""
     return encoding(table, every_level).matrix(table)
+
+
+def sum_over_rows(part: Callable[[int, int], Floats], rows: int, width: int, work: float) -> Floats:
+    """The sum of `part(start, stop)` over runs of rows whose `width` terms stay in cache."""
+    run = max(_CACHED_CELLS // max(width, 1), 1024)
+
+    def over(start: int, stop: int) -> Floats:
+        total = part(start, min(start + run, stop))
+        for first in range(start + run, stop, run):
+            total += part(first, min(first + run, stop))
+        return total
+
+    # A wide part is left to the threads of BLAS, which need no copy of the answer each.
+    first, *others = threads.blocks(over, rows, work=work if rows > 2 * run and width < 1000 else 0)
+    return sum(others, first)
+
+
+def gram(fill: Callable[[int, Floats], None], terms: int, rows: int) -> Floats:
+    """The products of the terms that `fill(first row, out)` writes, never all held at once."""
+
+    def of_rows(start: int, stop: int) -> Floats:
+        some = np.empty((terms, stop - start))
+        fill(start, some)
+        return some @ some.T
+
+    return sum_over_rows(of_rows, rows, terms, work=rows * terms * (1 + terms / 60))
 
 
 class Term(BaseModel):
@@ -105,18 +143,20 @@ class Projection(BaseModel):
     ) -> "Projection":
         """From `weights` of (new columns, terms). A term with no weight is left out."""
         used = np.flatnonzero((weights != 0).any(axis=0))
-        columns = [table.columns[position] for position in fitted.source[used]]
-        terms = [
-            Term(
-                column=column.name,
-                level=column.levels[fitted.level[term]] if column.levels else None,
-                center=fitted.center[term],
-                scale=fitted.scale[term],
+        parts = (fitted.source, fitted.level, fitted.center, fitted.scale)
+        terms = [  # as dicts, which pydantic turns into models fastest all at once
+            {
+                "column": table.names[position],
+                "level": None if level == _NUMERIC else table.columns[position].levels[level],
+                "center": center,
+                "scale": scale,
+            }
+            for position, level, center, scale in zip(
+                *(part[used].tolist() for part in parts), strict=True
             )
-            for term, column in zip(used, columns, strict=True)
         ]
-        kept = weights[:, used].tolist()
-        return cls(names=names, terms=terms, weights=kept, beside_selected=beside_selected)
+        fields = {"names": names, "terms": terms, "weights": weights[:, used].tolist()}
+        return cls.model_validate(fields | {"beside_selected": beside_selected})
 
     def apply(self, table: Table) -> Table:
         """The new columns. Columns and levels are matched by name."""

@@ -10,13 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from clinrank import threads
 from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.design import sum_over_rows
 
 # A sum of squares below this share of the one that it was subtracted from is rounding error.
 NEGLIGIBLE = 1e-10
 
-_CACHED_CELLS = 2**17
 _LARGEST_EXPONENT = 700.0
 
 
@@ -29,19 +28,14 @@ class LeastSquares:
     rows: int
 
     @classmethod
-    def compressed(cls, terms: Floats, targets: Floats) -> "LeastSquares":
-        """With no more rows than it takes to give every sum of products its true value."""
+    def of_gram(cls, gram: Floats, responses: int, rows: int) -> "LeastSquares":
+        """From the products of the terms and then the targets, as a few rows that have the same."""
         from scipy.linalg.lapack import dpstrf
 
-        rows = terms.shape[1]
-        if len(terms) + len(targets) >= rows:
-            return cls(terms, targets, rows)
-        cross = targets @ terms.T
-        gram = np.block([[terms @ terms.T, cross.T], [cross, targets @ targets.T]])
         factor, pivots, rank, _ = dpstrf(gram, lower=True)
         root = np.empty((len(gram), rank))
         root[pivots - 1] = np.tril(factor)[:, :rank]
-        return cls(root[: len(terms)], root[len(terms) :], rows)
+        return cls(root[:-responses], root[-responses:], rows)
 
     @property
     def responses(self) -> int:
@@ -127,8 +121,7 @@ class Logistic:
             return second.reshape(len(mean), -1) - mean @ mean.T
 
         size = coefficients.size
-        # A large matrix is left to the threads of BLAS, which need no copy of it each.
-        work = self.rows * size * (1 + size / 60) / 2 if size < 1000 else 0
+        work = self.rows * size * (1 + size / 60) / 2
         return self._summed(of_two if self.classes == 2 else of_many, size, work=work)
 
     def deviance(self, loss: float) -> float:
@@ -147,18 +140,9 @@ class Logistic:
         return (log_total - log_odds[own]).sum(), self.contrasts.T @ shares
 
     def _summed(self, part: Callable[[Floats, Ints], Floats], width: int, work: float) -> Floats:
-        """The sum of `part` over runs of rows that are short enough to stay in cache."""
-        run = max(_CACHED_CELLS // width, 1024)
-
-        def over(start: int, stop: int) -> Floats:
-            terms, y = self.terms[:, start:stop], self.y[start:stop]
-            total = part(terms[:, :run], y[:run])
-            for first in range(run, len(y), run):
-                total += part(terms[:, first : first + run], y[first : first + run])
-            return total
-
-        first, *others = threads.blocks(over, self.rows, work=work if self.rows > 2 * run else 0)
-        return sum(others, first)
+        return sum_over_rows(
+            lambda a, b: part(self.terms[:, a:b], self.y[a:b]), self.rows, width, work
+        )
 
 
 Likelihood = LeastSquares | Logistic

@@ -61,7 +61,7 @@ def fit_ridge(
 
     def evaluate(at: Floats) -> tuple[float, Floats]:
         loss, gradient = model.slope(at.reshape(shape))
-        return loss + (ridge * at) @ at / 2, gradient.ravel() + ridge * at
+        return loss + float(ridge * at @ at) / 2, gradient.ravel() + ridge * at
 
     at = np.zeros(len(ridge)) if start is None else start.ravel()
     objective, gradient = evaluate(at)
@@ -74,7 +74,7 @@ def fit_ridge(
             curvature = model.curvature(at.reshape(shape)) + np.diag(ridge)
             solve, secants = _solver(curvature), []
         step = -_corrected(solve, secants, gradient)
-        decrement = -gradient @ step
+        decrement = float(-gradient @ step)
         if decrement < tolerance:
             at, objective = at + step, objective - decrement / 2
             break
@@ -87,7 +87,7 @@ def fit_ridge(
             solve = None
         gradient, previous = moved, decrement
     assert curvature is not None
-    return Fit(model, ridge, at.reshape(shape), objective - (ridge * at) @ at / 2, curvature)
+    return Fit(model, ridge, at.reshape(shape), objective - float(ridge * at @ at) / 2, curvature)
 
 
 def descend(

@@ -7,7 +7,7 @@ import numpy as np
 
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.errors import InputError
-from clinrank.methods.common.design import encoding
+from clinrank.methods.common.design import encoding, gram
 from clinrank.methods.common.likelihood import LeastSquares, Likelihood, Logistic
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.privacy import public_levels
@@ -58,7 +58,7 @@ class Predictors:
         if self.sizes.max(initial=0) < 2:
             return self
         terms = self.model.terms.copy()
-        for column in np.flatnonzero(self.sizes > 1):
+        for column in np.flatnonzero(self.sizes > 1).tolist():
             own = terms[self.span(column)]
             own[:] = np.linalg.inv(np.linalg.cholesky(own @ own.T / (self.model.rows - 1))) @ own
         return Predictors(self.model.on(terms), self.fixed, self.sizes)
@@ -69,8 +69,8 @@ class Predictors:
         On a wide table, chance alone finds columns that lower the plain BIC, so it is extended
         as in "Extended Bayesian information criteria for model selection with large model spaces".
         """
-        rows, width = self.model.rows, np.count_nonzero(self.sizes)
-        search = 2 * np.log(width) if 2 * width > rows else 0.0
+        rows, width = self.model.rows, int(np.count_nonzero(self.sizes))
+        search = 2 * np.log(max(width, 1)) * np.clip(2 * width / rows - 1, 0, 1)
         price = terms * self.model.responses * np.log(rows) + columns * search
         return np.where(2 * terms > rows, np.inf, price)
 
@@ -78,8 +78,16 @@ class Predictors:
 @shared
 def least_squares(table: Table, outcome: Outcome) -> Predictors:
     """Least squares on `targets`, whatever the outcome."""
-    terms, fixed, sizes = _terms(table, outcome)
-    return Predictors(LeastSquares.compressed(terms, targets(outcome)), fixed, sizes)
+    terms, y = _Terms(table, outcome), targets(outcome)
+    if terms.count + len(y) >= table.rows:
+        return terms.predictors(LeastSquares(terms.matrix(), y, table.rows))
+
+    def fill(first: int, out: Floats) -> None:
+        terms.fill(first, out[: terms.count])
+        out[terms.count :] = y[:, first : first + out.shape[1]]
+
+    products = gram(fill, terms.count + len(y), table.rows)
+    return terms.predictors(LeastSquares.of_gram(products, len(y), table.rows))
 
 
 @shared
@@ -87,8 +95,8 @@ def generalised(table: Table, outcome: Outcome) -> Predictors:
     """Logistic regression of classes, or least squares on a continuous outcome."""
     if outcome.task is Task.REGRESSION:
         return least_squares(table, outcome)
-    terms, fixed, sizes = _terms(table, outcome)
-    return Predictors(Logistic(terms, *_occurring(outcome)), fixed, sizes)
+    terms = _Terms(table, outcome)
+    return terms.predictors(Logistic(terms.matrix(), *_occurring(outcome)))
 
 
 def targets(outcome: Outcome) -> Floats:
@@ -128,15 +136,25 @@ def term_labels(
     ]
 
 
-def _terms(table: Table, outcome: Outcome) -> tuple[Floats, int, Ints]:
-    own, covariates = encoding(table, False), outcome.covariates
-    fixed = 1 if covariates is None else 1 + len(encoding(covariates, False).source)
-    terms = np.empty((fixed + len(own.source), table.rows))
-    terms[0] = 1
-    if covariates is not None:
-        encoding(covariates, False).matrix(covariates, out=terms[1:fixed])
-    own.matrix(table, out=terms[fixed:])
-    return terms, fixed, np.bincount(own.source, minlength=table.width)
+class _Terms:
+    def __init__(self, table: Table, outcome: Outcome) -> None:
+        self._table, self._covariates = table, outcome.covariates or table.select([])
+        self._fixed = 1 + len(encoding(self._covariates, False).source)
+        self.count = self._fixed + len(encoding(table, False).source)
+
+    def fill(self, first: int, out: Floats) -> None:
+        out[0] = 1
+        encoding(self._covariates, False).fill(self._covariates, first, out[1 : self._fixed])
+        encoding(self._table, False).fill(self._table, first, out[self._fixed :])
+
+    def matrix(self) -> Floats:
+        terms = np.empty((self.count, self._table.rows))
+        self.fill(0, terms)
+        return terms
+
+    def predictors(self, model: Likelihood) -> Predictors:
+        sizes = np.bincount(encoding(self._table, False).source, minlength=self._table.width)
+        return Predictors(model, self._fixed, sizes)
 
 
 def _occurring(outcome: Outcome) -> tuple[Ints, int]:

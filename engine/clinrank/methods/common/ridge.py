@@ -30,7 +30,7 @@ class Ridge:
         curvature: Floats | None = None,
         tolerance: float = CONVERGED,
     ) -> "Ridge":
-        """The fixed terms are not penalised. `start` and `curvature` are guesses, over all terms."""
+        """The fixed terms go unpenalised. `start` and `curvature` are guesses for all terms."""
         model, fixed, rotation = predictors.model, predictors.fixed, None
         start = model.null()[0] if start is None else start
         free = model.terms[fixed:]

@@ -17,7 +17,7 @@ from clinrank.tables.table import Table
 
 # Makes collinear terms invertible. It only steers a search: sums of squares are then recomputed.
 _SEARCH_RIDGE = 1e-8
-_TIE = 1e-11
+_TIE = 1e-10
 
 
 class Growth:
@@ -89,7 +89,7 @@ def forward_search(predictors: Predictors, steps: int, most_terms: float = np.in
         criterion = growth.offers()[1]
         if not np.isfinite(criterion).any():
             return growth
-        column = first_lowest(criterion)
+        column = _first_lowest(criterion, _TIE / max(growth.unexplained[-1], NEGLIGIBLE))
         if predictors.sizes[[*growth.order, column]].sum() > most_terms:
             return growth
         if len(growth.order) >= steps and growth.path().best_size < len(growth.order):
@@ -126,7 +126,7 @@ def backward_order(predictors: Predictors) -> list[int]:
     present, dropped = predictors.sizes > 0, []
     while present.any():
         criterion = np.where(present, np.log(rss + elimination.appraise()[0]) - saving, np.inf)
-        column = len(criterion) - 1 - first_lowest(criterion[::-1])
+        column = len(criterion) - 1 - _first_lowest(criterion[::-1])
         rss += elimination.eliminate(predictors.span(column))
         present[column] = False
         dropped.append(column)
@@ -139,7 +139,7 @@ def term_price(rows: int) -> float:
     return float(np.log(rows) / rows)
 
 
-def first_lowest(values: Floats, tie: float = _TIE) -> int:
+def _first_lowest(values: Floats, tie: float = _TIE) -> int:
     """Values that differ by rounding alone go by position."""
     return int(np.argmax(values <= values.min() + tie))
 

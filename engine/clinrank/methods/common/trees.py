@@ -3,7 +3,7 @@
 Indices are unsigned where speed matters, which spares numba its check for negative ones.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -68,7 +68,7 @@ def _tally(codes: Ints, rows: Ints, masses: Floats, tally: Floats, bits: Ints, s
     for word in range(4):
         left, bits[word] = bits[word], 0
         while left:
-            seen[uint64(found)] = 64 * word + np.int64(trailing_zeros(left))
+            seen[uint64(found)] = 64 * word + np.int64(trailing_zeros(left))  # type: ignore[call-arg]
             left &= left - uint64(1)
             found += 1
     return found
@@ -119,6 +119,12 @@ def _sort_by_mean(tally: Floats, seen: Ints, found: int) -> None:
             seen[i] = seen[i - 1]
             i -= 1
         seen[i] = code
+
+
+@kernel
+def _side(goes_right: Ints, node: int, code: int) -> int:
+    """1 for right."""
+    return goes_right[uint64(node), uint64(code >> 6)] >> uint64(code & 63) & uint64(1)
 
 
 @kernel
@@ -239,7 +245,7 @@ def _grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tr
         on_left = on_right = 0
         for row in own:
             code = codes[j, row]
-            right = np.int64(split[uint64(code >> 6)] >> uint64(code & 63) & uint64(1))
+            right = _side(goes_right, node, code) > 0
             own[uint64(on_left)] = spare[uint64(on_right)] = row
             on_left += 1 - right
             on_right += right
@@ -272,12 +278,12 @@ def _permute(sample: Sample, rows: Ints, state: Ints, tree: Tree, rises: Floats)
     for place in range(len(rows)):
         row, node = rows[place], uint64(0)
         while column[node] != _LEAF:
-            j = uint64(column[node])
+            j: Any = uint64(column[node])
             donor = place + rotation[j]
             code = codes[j, row]
             other = codes[j, rows[uint64(donor - len(rows) if donor >= len(rows) else donor)]]
-            side = goes_right[node, uint64(code >> 6)] >> uint64(code & 63) & uint64(1)
-            turn = goes_right[node, uint64(other >> 6)] >> uint64(other & 63) & uint64(1)
+            side = _side(goes_right, node, code)
+            turn = _side(goes_right, node, other)
             at = uint64(queued)
             detours[at, 0], detours[at, 1] = uint64(left[node]) + turn, place
             detours[at, 2], detours[at, 3] = j, other
@@ -303,7 +309,7 @@ def _permute(sample: Sample, rows: Ints, state: Ints, tree: Tree, rises: Floats)
                 ended[at, 0], ended[at, 1], ended[at, 2] = node, who, j
                 code = codes[asked, rows[who]]
                 code = np.uint8(other) if asked == j else code
-                side = goes_right[node, uint64(code >> 6)] >> uint64(code & 63) & uint64(1)
+                side = _side(goes_right, node, code)
                 at, leaf = uint64(going), column[node] == _LEAF
                 detours[at, 0], detours[at, 1] = uint64(left[node]) + side, who
                 detours[at, 2], detours[at, 3] = j, other
