@@ -1,8 +1,5 @@
 """Compiles the kernels, or loads them from the cache, before the first job needs them."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
@@ -24,16 +21,15 @@ _OUTCOMES = {
 def warm_up(everything: bool = False) -> None:
     """Run the default job on a made-up table, or every method on every kind of outcome."""
     names = RANKERS if everything else [*DEFAULT_METHODS, "anova_f"]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "made_up.csv"
-        for target in _OUTCOMES if everything else [Target.BINARY]:
-            spec = _OUTCOMES[target]
-            _made_up().drop({"event", "grade", "stay"} - set(spec.values())).write_csv(path)
-            for name in names:
-                if target in RANKERS[name].targets:
-                    rank(path, methods=[name], bootstraps=2, **spec)
-            if everything and target is Target.BINARY:
-                evaluate(path, classifiers=["random_forest"], validation={"folds": 2}, **spec)
+    for target in _OUTCOMES if everything else [Target.BINARY]:
+        spec = _OUTCOMES[target]
+        unused = {"event", "grade", "stay"} - set(spec.values())
+        file = _made_up().drop(unused).write_csv().encode()
+        for name in names:
+            if target in RANKERS[name].targets:
+                rank(file, methods=[name], bootstraps=2, **spec)
+        if everything and target is Target.BINARY:
+            evaluate(file, classifiers=["random_forest"], validation={"folds": 2}, **spec)
 
 
 def _made_up() -> pl.DataFrame:

@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
+from pydantic import Field
 
 from clinrank import progress
 from clinrank.arrays import Floats
 from clinrank.errors import InputError
-from clinrank.schema import Result, Spec
+from clinrank.schema import Notice, Result, Spec
 from clinrank.selection.selection import Selection
 from clinrank.spreadsheet import write_csv
 from clinrank.tables.dataset import load_as
+from clinrank.tables.remarks import Remarks
 from clinrank.tables.spec import Names, ReadOptions
 from clinrank.tables.table import Column
 
@@ -38,6 +40,8 @@ class TransformResult(Result):
     format: Format
     sha256: str | None
     """Of the uploaded bytes."""
+    warnings: list[Notice] = Field(default_factory=list)
+    """Such as unreadable cells, and levels that the fitted table did not have."""
 
     def to_frame(self) -> "pd.DataFrame":
         """The output's columns."""
@@ -47,11 +51,11 @@ class TransformResult(Result):
 
 
 def reduced(
-    source: Any, selection: Selection, spec: TransformSpec
+    source: Any, selection: Selection, spec: TransformSpec, remarks: Remarks | None = None
 ) -> tuple[pl.DataFrame, str | None]:
     """The key columns and the selection's outputs, in the input's row order, and its hash."""
     keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
-    table, copied, sha256 = load_as(source, selection.recipes, spec.read, keys)
+    table, copied, sha256 = load_as(source, selection.recipes, spec.read, keys, remarks)
     table = selection.apply(table)
     return pl.DataFrame([*copied, *map(_series, table.columns, table.values)]), sha256
 
@@ -62,15 +66,20 @@ def transform_with(
     if not selection.outputs:
         detail = "That job selected no feature. Rank again with another `cutoff`, or with `keep`."
         raise InputError("nothing_selected", detail)
+    remarks = Remarks()
     with progress.stage("reading the table", 0.0, 0.7):
-        frame, sha256 = reduced(source, selection, spec)
+        frame, sha256 = reduced(source, selection, spec, remarks)
     with progress.stage("writing the table", 0.7, 1.0):
         if spec.format == "csv":
             write_csv(frame, output)
         else:
             frame.write_parquet(output)
     return TransformResult(
-        rows=frame.height, columns=frame.columns, format=spec.format, sha256=sha256
+        rows=frame.height,
+        columns=frame.columns,
+        format=spec.format,
+        sha256=sha256,
+        warnings=remarks.warnings(),
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank import progress
-from clinrank.arrays import Ints
+from clinrank.arrays import Floats, Ints
 from clinrank.errors import InputError
 from clinrank.tables.codes import count_codes, pack, recode
 from clinrank.tables.columns.summary import summarise
@@ -70,7 +70,9 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         flow = RowFlow(no_outcome=rows_read - typed.rows, duplicates=screened.duplicates)
         covariates = sorted({typed.position[name] for name in spec.adjust_for})
         if spec.missing == "drop_rows":
-            complete = _complete_rows(typed, [*np.flatnonzero(screened.ranked), *covariates])
+            complete = _complete_rows(
+                typed, [*np.flatnonzero(screened.ranked).tolist(), *covariates]
+            )
             flow.incomplete = typed.rows - len(complete)
             if flow.incomplete:
                 screened, outcome = _keep_rows(typed, screened, outcome, complete, spec, remarks)
@@ -138,10 +140,11 @@ def _keep_rows(
         typed.recipes[position], typed.distinct[position] = recipe.but(levels=levels), len(levels)
     typed.summary = summarise(typed.values)
     protected = set(spec.protected_columns())
-    for position in np.flatnonzero(screened.ranked & (typed.summary.low == typed.summary.high)):
+    constant = screened.ranked & (typed.summary.low == typed.summary.high)
+    for position in np.flatnonzero(constant).tolist():
         if typed.names[position] not in protected:
             screened.ranked[position] = False
-            screened.set_aside[int(position)] = _CONSTANT_WHEN_COMPLETE
+            screened.set_aside[position] = _CONSTANT_WHEN_COMPLETE
     if outcome is not None:
         outcome = outcome.take(rows)
         require_variation(outcome, " in the complete rows")
@@ -153,7 +156,7 @@ def _keep_rows(
     return screened._replace(linked=linked), outcome
 
 
-def _prune(codes: np.ndarray, levels: tuple[str, ...]) -> tuple[str, ...]:
+def _prune(codes: Floats, levels: tuple[str, ...]) -> tuple[str, ...]:
     """The levels that occur, with `codes` renumbered in place."""
     used = count_codes(codes, len(levels)) > 0
     recode(codes, np.cumsum(used) - 1.0)

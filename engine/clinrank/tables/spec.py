@@ -78,7 +78,7 @@ class ReadingSpec(Spec):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         outcome = [name for name in (self.target, self.time) if name is not None]
-        clashes = {
+        clashes: dict[str, set[Any]] = {
             "`numeric` and `categorical`": set(self.numeric) & set(self.categorical),
             "`positive` and `negative`": set(self.positive) & set(self.negative),
             "`exclude` and `include`": set(self.exclude) & set(self.include),

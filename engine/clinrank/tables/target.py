@@ -163,7 +163,7 @@ def _task(typed: Typed, position: int, spec: ReadingSpec) -> Task:
     # Ten patients' ten different stays are no classes.
     most = min(most, max(typed.summary.present[position] // 2, 2))
     for part in (values[:1000], values):
-        codes, firsts = encode_numbers(part + 0.0)
+        _, firsts = encode_numbers(part + 0.0)
         if np.count_nonzero(~np.isnan(part[firsts])) > most:
             return Task.REGRESSION
     return Task.CLASSIFICATION
@@ -185,10 +185,10 @@ def _classes(typed: Typed, position: int, spec: ReadingSpec) -> _Classes:
         return _Classes(list(recipe.levels), values, recipe.match)
     codes, firsts = encode_numbers(values + 0.0)
     numbers = np.unique(values[firsts][~np.isnan(values[firsts])])
-    if len(numbers) > max(min(_MOST_CLASSES, len(values) / 2), 2):
-        if not (spec.positive or spec.negative):
-            detail = f"The target {spec.target!r} has too many values for classes. Set `task`."
-            raise InputError("unsuitable_target", detail)
+    many = len(numbers) > max(min(_MOST_CLASSES, len(values) / 2), 2)
+    if many and not (spec.positive or spec.negative):
+        detail = f"The target {spec.target!r} has too many values for classes. Set `task`."
+        raise InputError("unsuitable_target", detail)
     places = np.searchsorted(numbers, values[firsts])
     recode(codes, np.where(np.isnan(values[firsts]), np.nan, places))
     return _Classes(list(map(number_label, numbers.tolist())), codes, "number")
@@ -215,7 +215,7 @@ def _class_lookup(
         if classes.match == "number" and spec.task is None and len(labels) > 2:
             message = (
                 f"The {len(labels)} values of {name!r} were taken as unordered classes. For a "
-                "quantity set `task` to `regression`; for two classes give `positive` or `negative`."
+                "quantity set `task` to `regression`; for two classes give `positive`."
             )
             remarks.warn("numbers_as_classes", message, [name])
         place = {label: float(code) for code, label in enumerate(labels)}

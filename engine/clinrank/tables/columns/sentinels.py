@@ -121,7 +121,7 @@ def _judge_low(name: str, code: float, count: int, others: Floats) -> bool | Non
         # -1 is also a grade, and a small change.
         quartiles = np.quantile(others, [0.25, 0.75])
         apart = nearest < 0 and 1 - nearest >= (quartiles[1] - quartiles[0]) / 2
-        return True if apart and len(np.unique(others)) > _FEWEST_OTHERS else False
+        return bool(apart and len(np.unique(others)) > _FEWEST_OTHERS)
     if code >= 99:
         return True
     # Zero and below may be the usual values of a signed measurement that is mostly absent.

@@ -17,9 +17,6 @@ class Summary(NamedTuple):
     high: Floats
     whole: Bools
 
-    def take(self, positions: Ints) -> "Summary":
-        return Summary(*(part[positions] for part in self))
-
     def refresh(self, values: Floats, position: int) -> None:
         for part, fresh in zip(self, summarise(values[position : position + 1]), strict=True):
             part[position] = fresh[0]

@@ -46,8 +46,8 @@ def _tally(data: NDArray[np.uint8], separator: int) -> tuple[int, int, int, int,
             c = np.uint8(c + (here[i] == 34))
             d = np.uint8(d + (leads & (here[i] == 48) & (after[i] >= 48) & (after[i] <= 57)))
             e = np.uint8(e + ((here[i] == 32) & (opens | closes)))
-        lines, separators, quotes = lines + a, separators + b, quotes + c
-        zeros, padding = zeros + d, padding + e
+        lines, separators, quotes = lines + int(a), separators + int(b), quotes + int(c)
+        zeros, padding = zeros + int(d), padding + int(e)
     return lines, separators, quotes, zeros, padding
 
 

@@ -59,10 +59,10 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
     def series(place: int) -> pl.Series:
         column = frame.iloc[:, place]
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return pl.from_pandas(column.astype("str")).cast(pl.String).cast(pl.Categorical)
+            return pl.Series(column.astype("str")).cast(pl.String).cast(pl.Categorical)
         if column.dtype.kind not in "iufbmM" or isinstance(column.dtype, pd.SparseDtype):
             column = column.astype("str")
-        return pl.from_pandas(column)
+        return pl.Series(column)
 
     if len(frame) >= _TALL:
         _copy_columns(cells, plain, numbers)

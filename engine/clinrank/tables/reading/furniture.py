@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from clinrank.arrays import Ints
+from clinrank.arrays import Bools, Ints
 from clinrank.tables.reading.cells import Cells, name_key
 from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import counted, listed
@@ -71,7 +71,7 @@ def _rows_where_all(cells: Cells, test: CellTest, all_text: bool = False) -> Int
 
 
 def _is_labelled_total(cells: Cells, row: int) -> bool:
-    """`Total` is also a kind of gastrectomy, so it must be the row's only word, and its column's."""
+    """`Total` is also a kind of gastrectomy, so it must be alone in its row and column."""
     words = []
     for name, spellings in cells.spellings.items():
         text = spellings[int(cells.column(name)[row])]
@@ -84,7 +84,7 @@ def _is_labelled_total(cells: Cells, row: int) -> bool:
     )
 
 
-def _is_sum(cells: Cells, row: int, above: np.ndarray) -> bool:
+def _is_sum(cells: Cells, row: int, above: Bools) -> bool:
     """A row of totals without a label. Counts that happen to add up are too small to pass."""
     summed = []
     for name, total in zip(cells.names, cells.values[:, row].tolist(), strict=True):
@@ -93,4 +93,4 @@ def _is_sum(cells: Cells, row: int, above: np.ndarray) -> bool:
             if abs(np.nansum(column, where=above) - total) > 1e-4 * abs(total):
                 return False
             summed.append(np.count_nonzero(np.nan_to_num(column[above])) >= 5)
-    return sum(summed) >= 2
+    return bool(sum(summed) >= 2)

@@ -27,7 +27,8 @@ def read_rows(text: str, first_line: int, layout: Layout) -> Rows:
     if comment := dialect.comment:
         lines = ["\n" if line.lstrip().startswith(comment) else line for line in lines]
     reader = dialect.reader(lines)
-    rows, numbers, uneven = [], [], []
+    rows: list[list[str]] = []
+    numbers, uneven = [], []
     done = skipped = 0
     for cells in reader:
         start, done = done, reader.line_num

@@ -79,7 +79,10 @@ class LeakSearch:
                 if mark.any()
             }
             if len(cover := _cover(marked, len(rows))) > 1:
-                return cover
+                # Others like them are suspect too, though they happen to add no row here.
+                values = dict(zip(columns.tolist(), counts.any(axis=2).sum(axis=1), strict=True))
+                most = max(values[column] for column in cover)
+                return [column for column in marked if values[column] <= most]
         return []
 
     def _beyond_chance(self, counts: Floats) -> bool:

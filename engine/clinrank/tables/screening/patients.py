@@ -126,7 +126,7 @@ def patient_keys(typed: Typed, position: int, cells: Cells) -> Floats:
 
 def link_rows(keys: Floats | None, copies: Twins, rows: int) -> Floats:
     """The same number for rows that share a key or are copies. Unidentified ones are negative."""
-    linked = -1.0 - np.arange(rows)
+    linked: Floats = -1 - np.arange(rows, dtype=np.float64)
     if keys is not None:
         linked = np.where(np.isnan(keys), linked, keys)
     while len(copies.rows):

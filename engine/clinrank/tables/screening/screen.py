@@ -86,7 +86,7 @@ def screen(
 
     remarks.forget(
         {typed.names[p] for p in set_aside if set_aside[p] is not EMPTY}
-        | {*spec.exclude, spec.group}
+        | {*spec.exclude, spec.group or ""}
     )
     for position, finding in set_aside.items():
         if finding in (MIXED, _TICKS):
@@ -166,12 +166,12 @@ def _link(
     duplicates, copied = (len(t.rows) - len(np.unique(t.cluster)) for t in (exact, copies))
     if copied:
         message = (
-            f"{counted(copied, 'row')} repeat another's values too closely for chance, so each such "
-            "set counts as one patient. If they are copies, remove them."
+            f"Found {counted(copied, 'row')} too like another to be chance, so each such set "
+            "counts as one patient. If they are copies, remove them."
         )
         remarks.warn("duplicate_rows", message)
     if duplicates > copied:
-        message = f"{counted(duplicates, 'row')} repeat an earlier row exactly, and were kept."
+        message = f"Kept {counted(duplicates, 'row')} with exactly the values of an earlier row."
         remarks.note("duplicate_rows", message)
     repeated = (
         patient is not None and distinct_values(typed, patient) < typed.summary.present[patient]
