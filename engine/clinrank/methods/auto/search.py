@@ -15,7 +15,7 @@ from clinrank.methods.auto.pairs import Pairs, scan_pairs
 from clinrank.methods.auto.patterns import Patterns
 from clinrank.methods.auto.singles import Singles, scan_singles
 
-ROUNDS = 3
+_ROUNDS = 3
 _MOST_ANCHORS = 24
 _MOST_ANCHOR_CELLS = 50_000_000
 _INFORMATION_PER_ANCHOR = 12
@@ -28,6 +28,9 @@ _PAIR_SHARE = 0.15
 # anchor loses less: this many times the evidence by which it trails.
 _REPEATED_SHARE = 0.5
 _RIVAL_LOSS = 2
+# A term with less than this share of its z squared left beside the stronger ones is no anchor yet.
+_LEAST_OWN_SHARE = 0.3
+_MOSTLY_OWN = 0.7
 # The share that is spent on the first round's test, for a column that looks like a marker.
 _MARKER_SHARE = 0.35
 
@@ -67,9 +70,9 @@ class Round:
 class Findings:
     evidence: Floats
     rounds: list[Round]
-    # The round that gave each column its evidence.
+    # The round in which each column's pattern was clearest.
     source: Ints
-    # Whether that is evidence which the anchors account for.
+    # Whether the anchors account for much of that evidence.
     repeated: Bools
 
 
@@ -85,7 +88,7 @@ def search(patterns: Patterns, response: Response) -> Findings:
     )
     anchored, rounds = np.zeros(width, np.bool_), list[Round]()
     # What each column keeps of each round.
-    kept = np.zeros((ROUNDS, width))
+    kept = np.zeros((_ROUNDS, width))
     while True:
         baselines = response.fit(terms)
         residuals = np.concatenate([baseline.residual for baseline in baselines])
@@ -100,7 +103,7 @@ def search(patterns: Patterns, response: Response) -> Findings:
         bar = _bar(found, anchored)
         best = np.flatnonzero((found > bar) & ~anchored)
         best = best[np.argsort(-found[best].round(6), kind="stable")[: 2 * room]]
-        if not len(best) or len(rounds) == ROUNDS:
+        if not len(best) or len(rounds) == _ROUNDS:
             keeps[~anchored] = _with_markers(rounds[0], latest)[~anchored]
             break
         candidates = latest.terms(best)
@@ -116,10 +119,10 @@ def search(patterns: Patterns, response: Response) -> Findings:
         keeps[anchors] = found[anchors]
         keeps[anchored] = 0
         anchored[anchors] = True
-    source = kept.round(6).argmax(axis=0)
-    return Findings(
-        kept.max(axis=0).clip(0), rounds, source, ~anchored & (source < len(rounds) - 1)
-    )
+    evidence = kept.max(axis=0).clip(0)
+    shown = np.array([one.evidence for one in rounds]) * (kept[: len(rounds)] > 0)
+    repeated = evidence < _MOSTLY_OWN * shown.max(axis=0)
+    return Findings(evidence, rounds, shown.round(6).argmax(axis=0), repeated)
 
 
 def _with_markers(first: Round, last: Round) -> Floats:
@@ -155,7 +158,7 @@ def _rivals(terms: Floats, clearness: Floats, baselines: list[Baseline]) -> Ints
     scores = np.array([terms @ b.residual / np.sqrt(b.variance.sum()) for b in baselines])
     sizes = np.maximum(gram.diagonal(), 1e-300)
     likeness = (gram**2 / sizes / sizes[:, None]).round(6)
-    needed = (scores**2).sum(axis=0) / sizes / clearness
+    needed = (scores**2).sum(axis=0) / sizes * np.maximum(1 / clearness, _LEAST_OWN_SHARE)
     rivals, taken = np.arange(len(terms)), list[int]()
     for k in range(len(terms)):
         left = gram[k, k]
