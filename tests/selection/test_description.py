@@ -130,7 +130,7 @@ def test_shape_is_the_rate_in_the_bins_that_it_names(cohort):
 
 def test_groups_of_under_five_patients_are_neither_shown_nor_left_to_subtraction(cohort):
     frame = cohort[0].assign(y=cohort[2], patient=np.arange(ROWS), allele=0)
-    frame.loc[:9, ["ward", "patient", "allele"]] = ["secure-unit", 0, 1]
+    frame.loc[:9, ["ward", "patient", "allele"]] = ["secure-unit", 3, 1]
     frame.loc[20:21, "age"] = np.nan
     spec = {"group": "patient", "describe": 50, "methods": ["anova_f", "risk_ratio"]}
     result = clinrank.rank(frame, target="y", **spec)

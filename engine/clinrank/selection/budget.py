@@ -15,13 +15,15 @@ from clinrank.tables.table import Table
 
 _HALF_SAMPLES = 30
 _MOST_DESCRIBED = 200
-# In operations of about a nanosecond. Who names a method expects that method's speed.
-_ALLOWANCE = 2e7
+# In operations of about a nanosecond. Who names a method expects that method's speed, so the
+# extras get only a share of its time, unless the table is small enough for nobody to notice.
 _ALLOWANCE_OF_THE_DEFAULT = 3e9
-_SHARE_OF_THE_FIT = 0.05
+_ALLOWANCE_OF_A_SMALL_TABLE = 3e7
+_SMALL_TABLE_CELLS = 150_000
+_SHARE_OF_THE_FIT = 0.03
 _TO_COPY_A_CELL = 2
 _TO_DESCRIBE_A_CELL = 100
-_TO_DESCRIBE_A_FEATURE = 100_000
+_TO_DESCRIBE_A_FEATURE = 500_000
 
 
 class Budget(NamedTuple):
@@ -34,8 +36,11 @@ def plan(table: Table, outcome: Outcome, spec: RankSpec) -> Budget:
     fit = _TO_COPY_A_CELL * table.values.size + sum(
         RANKERS[name].operations(table, outcome, spec.options_for(name)) for name in spec.methods
     )
-    allowance = _ALLOWANCE_OF_THE_DEFAULT if spec.methods == DEFAULT_METHODS else _ALLOWANCE
-    allowance = max(allowance, _SHARE_OF_THE_FIT * fit)
+    allowance = _SHARE_OF_THE_FIT * fit
+    if spec.methods == DEFAULT_METHODS:
+        allowance = max(allowance, _ALLOWANCE_OF_THE_DEFAULT)
+    elif table.values.size <= _SMALL_TABLE_CELLS:
+        allowance = max(allowance, _ALLOWANCE_OF_A_SMALL_TABLE)
 
     half_samples = spec.bootstraps
     if half_samples is None:

@@ -1,5 +1,8 @@
 """A ranking job, from its table to its result."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -7,7 +10,6 @@ import numpy as np
 from clinrank import progress
 from clinrank.arrays import Floats
 from clinrank.methods import RANKERS
-from clinrank.methods.common.moments import column_moments
 from clinrank.methods.scores import Scores, ranks_of
 from clinrank.schema import Notice
 from clinrank.selection.budget import Budget, plan
@@ -48,9 +50,21 @@ def rank_with(source: Any, spec: RankSpec) -> tuple[RankResult, Selection]:
             resampled = resample(
                 dataset.table, dataset.outcome, spec, budget.half_samples, budget.fit_operations / 2
             )
-    with progress.stage("describing features", 0.95, 1.0):
+    with progress.stage("describing features", 0.95, 1.0), _without_collecting():
         result = _result(dataset, ranking, spec, selection, resampled, budget)
     return result, selection.reading(dataset.recipes)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A wide result is many objects and no cycles; hunting for cycles would triple its cost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _result(
@@ -97,7 +111,7 @@ def _features(
 ) -> list[dict[str, Any]]:
     """As plain dicts, which pydantic turns into models fastest when it gets them all at once."""
     table = dataset.table
-    missing = (1 - column_moments(table).count / table.rows).tolist()
+    missing = dataset.missing.tolist()
     by_method = {name: _scores(scores) for name, scores in ranking.by_method.items()}
     features = []
     for rank, position in enumerate(ranking.scores.order.tolist(), start=1):

@@ -13,8 +13,9 @@ from clinrank.selection.description.shape import Shape
 from clinrank.selection.result import Direction, Effect, Measure
 from clinrank.tables.outcome import Target
 
-# Standard errors by which both ends must differ from the middle for a shape to be called bent.
-_BENT = 2.5
+# A shape is bent if its ends differ from its middle by so many standard errors, together and each.
+_BENT_TOGETHER = 3.0
+_BENT_EACH = 1.3
 _UNEVEN_P = 0.01
 _MEASURES: dict[Target, Measure] = {
     Target.BINARY: "odds_ratio",
@@ -27,7 +28,7 @@ def direction_and_effect(values: Floats, shape: Shape) -> tuple[Direction, Effec
     count = len(shape.labels)
     rates = np.array([part.value for part in shape.bins])
     if shape.spread and (bend := _bend(rates[:count], shape.variances[:count])):
-        contrast = f"{shape.labels[0]} or {shape.labels[-1]}, against the values between"
+        contrast = f"{shape.labels[0]}, and {shape.labels[-1]}, against the values between"
         return bend, _between(shape, [0, count - 1], list(range(1, count - 1)), contrast)
     trend = None
     if shape.spread:
@@ -56,8 +57,12 @@ def _bend(rates: Floats, variances: Floats) -> Direction | None:
         return None
     weights = 1 / np.maximum(variances[1:-1], 1e-300)
     middle = np.average(rates[1:-1], weights=weights)
-    z = (rates[[0, -1]] - middle) / np.sqrt(variances[[0, -1]] + 1 / weights.sum())
-    return "u_shaped" if z.min() > _BENT else "inverted_u" if z.max() < -_BENT else None
+    rises, of_ends, of_middle = rates[[0, -1]] - middle, variances[[0, -1]], 1 / weights.sum()
+    together = rises.mean() / np.sqrt(of_ends.sum() / 4 + of_middle)
+    each = np.sign(together) * rises / np.sqrt(of_ends + of_middle)
+    if abs(together) < _BENT_TOGETHER or each.min() < _BENT_EACH:
+        return None
+    return "u_shaped" if together > 0 else "inverted_u"
 
 
 def _direction(effect: Effect) -> Direction:

@@ -1,7 +1,7 @@
 """The outcome across a few bins or levels of one feature, none of under five patients."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -80,15 +80,26 @@ def _bin_numbers(table: Table, outcome: Outcome, position: int) -> tuple[Ints, l
         if len(distinct) == 2 or patients.min() >= MIN_PATIENTS:
             return codes, [f"{value:.12g}" for value in distinct], spread * (len(distinct) > 2)
     cuts = quantile_bins(table, _BINS).cuts[position]
-    edges = sorted({rounded_cut(cut, spread) for cut in cuts[np.isfinite(cuts)]})
+    whole = not (distinct % 1).any()
+    rounded = np.array([rounded_cut(cut, spread) for cut in cuts[np.isfinite(cuts)]])
+    edges = np.unique(np.floor(rounded) if whole else rounded).tolist()
     while edges:
         codes = np.searchsorted([*edges, np.inf], values)
         patients = patients_by_code(codes, len(edges) + 2, outcome)[:-1]
         if patients.min() >= MIN_PATIENTS:
-            inner = [f"over {low:.12g} to {high:.12g}" for low, high in pairwise(edges)]
-            return codes, [f"up to {edges[0]:.12g}", *inner, f"over {edges[-1]:.12g}"], spread
+            return codes, _bin_names(edges, whole), spread
         del edges[min(patients.argmin(), len(edges) - 1)]
     return np.zeros(len(values), np.int64), ["present"], 0.0
+
+
+def _bin_names(edges: list[float], whole: bool) -> list[str]:
+    def between(low: float, high: float) -> str:
+        if not whole:
+            return f"over {low:.12g} to {high:.12g}"
+        return f"{high:.12g}" if high == low + 1 else f"{low + 1:.12g} to {high:.12g}"
+
+    last = f"{edges[-1] + 1:.12g} or more" if whole else f"over {edges[-1]:.12g}"
+    return [f"up to {edges[0]:.12g}", *starmap(between, pairwise(edges)), last]
 
 
 def _without_rare_bins(
