@@ -7,21 +7,22 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from clinrank.evaluation.result import EvaluateResult
 from clinrank.selection.result import RankResult
 from clinrank.tables.profile import ProfileResult
-from clinrank_service.report import words
+from clinrank_service.report import feature_words, words
 from clinrank_service.report.figures import (
     clipped,
+    fixed,
     listed,
     number,
     percent,
     printable,
     probability,
+    score,
     spoken,
 )
 
@@ -42,11 +43,15 @@ def show(result: AnyResult, top: int) -> None:
     answer = words.answer(result)
     console.print(_text(answer.headline, "bold"), soft_wrap=True)
     console.print(_text(" ".join(answer.sentences)))
+    for title, point in answer.points:
+        console.print(_text(f"{title}: {point}"))
     if isinstance(result, EvaluateResult) and result.best.selected:
         console.print(_text(f"Its features: {listed(result.best.selected, top)}."))
 
     items, cells, strong = _contents(result, roomy=console.width >= 110)
+    console.line()
     console.print(_table(items[:top], cells, strong))
+    console.line()
     if len(items) > top:
         console.print(
             _text(f"The first {top} of {len(items):,}. --top N or --json has more."), end="\n\n"
@@ -81,21 +86,21 @@ def _ranking_cells(result: RankResult, roomy: bool) -> Cells:
         "Rank": lambda f: f"{'*' if f.selected else ''} {f.rank}",
         "Feature": lambda f: clipped(f.name, 60),
         **{"Score" if alone else m: score_by(m) for m in result.methods[: 4 if roomy else 2]},
-        "q": lambda f: "" if (q := words.q_value(f)) is None else probability(q),
+        "q": lambda f: "" if (q := feature_words.q_value(f)) is None else probability(q),
         "Stable": lambda f: percent(f.stability.frequency) if f.stability else "",
         "Missing": lambda f: percent(f.missing) if f.missing else "",
-        "Pattern": lambda f: clipped(words.pattern(f), 60),
+        "Pattern": lambda f: clipped(feature_words.pattern(f), 60),
     }
     if roomy and alone:
         cells["Effect (95% interval)"] = lambda f: (
-            f"{words.effect(f.effect)} {clipped(f.effect.contrast, 60)}" if f.effect else ""
+            f"{feature_words.effect(f.effect)} {clipped(f.effect.contrast, 60)}" if f.effect else ""
         )
     return cells
 
 
 def _variant_cells(result: EvaluateResult, roomy: bool) -> Cells:
     def mean_of(metric: str) -> Callable[[Any], str]:
-        return lambda variant: number(variant.metrics[metric].mean)
+        return lambda variant: score(variant.metrics[metric].mean)
 
     metrics = list(dict.fromkeys([result.cluster_on, *result.vote_on]))[: 4 if roomy else 2]
     return {
@@ -114,11 +119,11 @@ _COLUMN_CELLS: Cells = {
     "Use": lambda c: spoken(c.role) + (f": {spoken(c.reason)}" if c.reason else ""),
     "Missing": lambda c: percent(c.missing),
     "Distinct": lambda c: "" if c.distinct is None else f"{c.distinct:,}",
-    "Outcome r": lambda c: "" if c.outcome_correlation is None else f"{c.outcome_correlation:.2f}",
+    "Outcome r": lambda c: "" if c.outcome_correlation is None else fixed(c.outcome_correlation),
 }
 
 
-def _table(items: Sequence[Any], cells: Cells, strong: Callable[[Any], bool]) -> Padding:
+def _table(items: Sequence[Any], cells: Cells, strong: Callable[[Any], bool]) -> Table:
     """Without the columns that are empty throughout."""
     filled = {heading: [cell(item) for item in items] for heading, cell in cells.items()}
     filled = {heading: column for heading, column in filled.items() if any(column)}
@@ -133,7 +138,7 @@ def _table(items: Sequence[Any], cells: Cells, strong: Callable[[Any], bool]) ->
         table.caption, table.caption_justify = "* selected", "left"
     for item, row in zip(items, zip(*filled.values(), strict=True), strict=True):
         table.add_row(*map(_text, row), style="bold cyan" if strong(item) else None)
-    return Padding(table, (1, 0), expand=False)
+    return table
 
 
 def _list(console: Console, title: str, style: str, lines: list[str]) -> None:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from clinrank.evaluation.result import Curves, EvaluateResult, Variant
+from clinrank.models import METRICS
 from clinrank.tables.outcome import Task
 from clinrank_service.report import words
 from clinrank_service.report.drawing import (
@@ -26,6 +27,7 @@ from clinrank_service.report.drawing import (
 )
 
 MOST_SERIES = len(SERIES)
+_DASHES = ("-", "--", ":", "-.")
 _GUIDE: dict[str, Any] = {"color": FAINT, "linewidth": 1, "linestyle": (0, (4, 3))}
 
 
@@ -33,7 +35,7 @@ _GUIDE: dict[str, Any] = {"color": FAINT, "linewidth": 1, "linestyle": (0, (4, 3
 def variants(shown: Sequence[Variant], metric: str) -> Figure:
     """Each variant's folds and their mean, with a band for each cluster."""
     figure = Figure((FULL_WIDTH, 0.6 + 0.23 * len(shown)))
-    axes = figure.add_subplot(xlabel=words.metric(metric))
+    axes = figure.add_subplot(xlabel=_axis_name(metric))
     leading = [variant.cluster in (1, None) for variant in shown]
     colours = np.where(leading, ACCENT, MUTED)
     folds = [(x, row) for row, v in enumerate(shown) for x in v.metrics[metric].folds[:50]]
@@ -55,31 +57,35 @@ def variants(shown: Sequence[Variant], metric: str) -> Figure:
     return figure
 
 
+def _axis_name(metric: str) -> str:
+    return words.metric(metric) + ("" if METRICS[metric].higher_is_better else ", lower is better")
+
+
 def _short_name(variant: Variant) -> str:
     if variant.method is None:
         return f"{variant.classifier} · all features"
-    return f"{variant.classifier} · {variant.method}, {variant.cutoff}"
+    return f"{variant.classifier} · {variant.method} · {variant.cutoff}"
 
 
 @chart
 def by_size(result: EvaluateResult) -> Figure:
-    """For the leading models, the metric against the number of features."""
+    """For the leading models and methods, the metric against the number of features."""
     metric = result.cluster_on
-    figure = Figure((FULL_WIDTH, 2.8))
-    axes = figure.add_subplot(xlabel="features given to the model", ylabel=words.metric(metric))
+    figure = Figure((FULL_WIDTH, 3))
+    axes = figure.add_subplot(xlabel="features given to the model", ylabel=_axis_name(metric))
     models = list(dict.fromkeys(variant.classifier for variant in result.variants))
+    methods = list(dict.fromkeys(variant.method for variant in result.variants if variant.method))
+    by_count = sorted(result.variants, key=lambda variant: variant.n_features)
     for model, colour, marker in zip(models, SERIES, MARKERS, strict=False):
-        own = sorted(
-            (v for v in result.variants if v.classifier == model), key=lambda v: v.n_features
-        )
-        # A line follows one method, and ends at the baseline.
-        for place, method in enumerate(sorted({v.method or "" for v in own} - {""}) or [""]):
-            path = [
-                (v.n_features, v.metrics[metric].mean) for v in own if v.method in (method, None)
-            ]
-            sizes, means = np.array(path, float).T
-            name = None if place else model
-            axes.plot(sizes, means, color=colour, marker=marker, linewidth=1, label=name)
+        axes.plot([], color=colour, marker=marker, label=model)
+        for method, dashes in zip(methods or [None], _DASHES, strict=False):
+            # Each line ends at the baseline.
+            path = [v for v in by_count if v.classifier == model and v.method in (method, None)]
+            points = [(variant.n_features, variant.metrics[metric].mean) for variant in path]
+            axes.plot(*_axes_of(points), color=colour, marker=marker, linewidth=1, linestyle=dashes)
+    if len(methods) > 1:
+        for method, dashes in zip(methods, _DASHES, strict=False):
+            axes.plot([], color=MUTED, linewidth=1, linestyle=dashes, label=method)
     counts = [variant.n_features for variant in result.variants]
     if max(counts) > 20 * max(min(counts), 1):
         axes.set_xscale("symlog", linthresh=1)
@@ -126,7 +132,8 @@ def curves(result: EvaluateResult) -> Figure:
             axis.set_major_formatter(PercentFormatter(1, decimals=0 if end > 0.05 else 1))
     if len(shown) > 1:
         names = [label(of_class.label or "", 24) for of_class in shown]
-        figure.legend(lines, names, loc="outside lower center", ncols=4)
+        columns = len(names) if sum(map(len, names)) < 50 else 3
+        figure.legend(lines, names, loc="outside lower center", ncols=columns)
     return figure
 
 
@@ -138,5 +145,5 @@ def _calibration(axes: Axes, shown: Sequence[Curves]) -> None:
     axes.axline((start, start), slope=1, **_GUIDE)
 
 
-def _axes_of(points: list[tuple[float, float]]) -> np.ndarray:
+def _axes_of(points: Sequence[tuple[float, float | None]]) -> np.ndarray:
     return np.array(points, float).reshape(-1, 2).T

@@ -26,14 +26,31 @@ def clipped(text: str, most: int = 120) -> str:
 
 
 def number(value: float | None) -> str:
-    """To three significant digits."""
+    """To three significant digits, or to the unit."""
     if value is None or not math.isfinite(value):
         return NO_VALUE
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e9:
         return f"{value:.2e}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+    exponent = int(f"{value:.2e}".partition("e")[2])
+    return f"{value:,.{max(0, 2 - exponent)}f}"
+
+
+def score(value: float | None) -> str:
+    """A metric, which is never rounded up to a perfect 1."""
+    if value is None or not 0.9995 <= value <= 1:
+        return number(value)
+    return "1.000" if value == 1 else ">0.999"
+
+
+def fixed(value: float | None) -> str:
+    """To two decimals, for a number whose scale is known."""
+    return NO_VALUE if value is None else f"{value:z.2f}"
+
+
+def ratio(value: float) -> str:
+    return fixed(value) if 0.1 <= value < 10 else number(value)
 
 
 def percent(share: float | None) -> str:
@@ -44,7 +61,7 @@ def percent(share: float | None) -> str:
         return "<0.1%"
     if 0.999 < share < 1:
         return ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
+    return f"{round(100 * share, 1 if share < 0.1 or share > 0.99 else 0):g}%"
 
 
 def probability(value: float | None) -> str:
@@ -54,19 +71,21 @@ def probability(value: float | None) -> str:
 
 
 def interval(low: float | None, high: float | None) -> str:
-    return "" if low is None and high is None else f"{number(low)} to {number(high)}"
+    return "" if low is None and high is None else f"{score(low)} to {score(high)}"
 
 
 def counted(count: float, noun: str) -> str:
     return f"{round(count, 1):,.10g} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def listed(names: Sequence[str], most: int = 8, last: str = "and") -> str:
     """As in "a, b and c", or "a, b and 7 more"."""
     shown = [clipped(name) for name in names[:most]]
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+    return (
+        f" {last} ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+    )
 
 
 def spoken(code: str) -> str:

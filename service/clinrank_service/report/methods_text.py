@@ -35,7 +35,8 @@ def paragraph(result: TableFacts, spec: Fields) -> str:
 
 
 def _table(result: TableFacts, spec: Fields) -> Iterator[str]:
-    yield f"Of {counted(result.rows, 'row')}, {result.rows_used:,} were analysed."
+    used = "all" if result.rows_used == result.rows else f"{result.rows_used:,}"
+    yield f"We analysed {used} of the table's {counted(result.rows, 'row')}."
     if patients := result.row_flow.patients:
         yield f"They came from {counted(patients, 'patient')}, whose rows were kept together."
     if result.target:
@@ -58,7 +59,7 @@ def _selection(spec: Fields) -> Iterator[str]:
         method, options = RANKERS[name], spec["options"].get(name, {})
         given = "".join(f"; {option}: {value}" for option, value in options.items())
         gaps = f", which {_GAPS[method.gaps]}" if spec["missing"] == "available" else ""
-        yield f"Features were ranked by the method “{name}” ({_aside(method.summary)}{given}){gaps}."
+        yield f"We ranked by the method “{name}” ({_aside(method.summary)}{given}){gaps}."
     if spec["adjust_for"]:
         yield f"The ranking was adjusted for {listed(spec['adjust_for'])}."
     if spec["balance"] == "downsample":
@@ -71,9 +72,12 @@ def _ranking(result: RankResult, spec: Fields) -> Iterator[str]:
     yield from _selection(spec)
     if len(result.methods) > 1:
         yield "The methods were combined by mean rank."
+    scores = result.features[0].scores.values()
+    tested = result.cutoff == "auto" and all(score.q_value is not None for score in scores)
+    rule = parse_cutoff("fdr" if tested else result.cutoff).rule
     yield (
-        f"The cut-off {_cutoff(result.cutoff)} selected {len(result.selected):,} of "
-        f"{counted(len(result.features), 'feature')}."
+        f"The cut-off “{result.cutoff}” ({_aside(rule.summary)}) selected "
+        f"{len(result.selected):,} of {counted(len(result.features), 'feature')}."
     )
     if result.stability:
         yield (
@@ -90,10 +94,8 @@ def _ranking(result: RankResult, spec: Fields) -> Iterator[str]:
 def _evaluation(result: EvaluateResult, spec: Fields) -> Iterator[str]:
     yield from _selection(spec)
     models = list(dict.fromkeys(variant.classifier for variant in result.variants))
-    yield (
-        f"The cut-offs were {listed([f'“{text}”' for text in spec['cutoffs']], 30)}, and the "
-        f"models were {listed(models, 30)}; each model was also given all features."
-    )
+    cutoffs = listed([f"“{text}”" for text in spec["cutoffs"]], 30)
+    yield f"We fitted {listed(models, 30)} with the cut-offs {cutoffs}, and with all features."
     yield f"The {counted(len(result.variants), 'variant')} were compared by {scheme(result)}."
     yield "Ranking, selection and fitting used the training rows alone."
     vote = f"a Borda count on {listed([words.metric(name) for name in result.vote_on])}"
@@ -135,9 +137,8 @@ def _provenance(result: TableFacts, spec: Fields) -> Iterator[str]:
         yield f"The SHA-256 of the data file is {result.provenance.sha256}."
 
 
-def _cutoff(text: str) -> str:
-    return f"“{text}” ({_aside(parse_cutoff(text).rule.summary)})"
-
-
 def _aside(summary: str) -> str:
-    return summary.rstrip(".").replace("`", "")
+    """A registry's summary, for use in brackets. A name, as in "Wald's", keeps its capital."""
+    first, space, rest = summary.partition(" ")
+    first = first if "'" in first else first.lower()
+    return f"{first}{space}{rest}".rstrip(".").replace("`", "")

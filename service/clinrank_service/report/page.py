@@ -1,14 +1,16 @@
 """Fills the template of a result's kind."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from clinrank.models import METRICS
 from clinrank_service.report import (
     evaluation_charts,
+    feature_words,
     figures,
     methods_text,
     ranking_charts,
@@ -25,6 +27,12 @@ def _without_controls(value: Any) -> Any:
     )
 
 
+def _with_code(message: str) -> Markup:
+    """A notice names the spec's fields in backticks."""
+    safe = str(escape(figures.printable(message)))
+    return Markup(re.sub(r"`([a-z_]+)`", r"<code>\1</code>", safe))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -36,12 +44,15 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "clipped": figures.clipped,
     "counted": figures.counted,
+    "fixed": figures.fixed,
     "listed": figures.listed,
     "number": figures.number,
     "percent": figures.percent,
     "probability": figures.probability,
-    "q_value": words.q_value,
+    "q_value": feature_words.q_value,
+    "score": figures.score,
     "spoken": figures.spoken,
+    "with_code": _with_code,
     "whole": "{:,}".format,
 }
 _TEMPLATES.globals |= {
@@ -49,6 +60,7 @@ _TEMPLATES.globals |= {
     "ranking_charts": ranking_charts,
     "methods_text": methods_text,
     "words": words,
+    "feature_words": feature_words,
     "interval": figures.interval,
     "METRICS": METRICS,
     "POLICY": POLICY,

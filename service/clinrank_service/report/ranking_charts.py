@@ -23,18 +23,21 @@ from clinrank_service.report.drawing import (
     label,
     name_rows,
 )
+from clinrank_service.report.figures import fixed
 
-MOST_PANELS = 3
+_MOST_PANELS = 3
 _MOST_COMPONENTS = 30
 # A correlation is written into its cell from this size.
 _NOTABLE = 0.3
+# Of the methods that give intervals, the score of an unrelated feature.
+_NO_EFFECT = {"risk_ratio": 1, "likelihood_ratio": 1, "auc": 0.5, "concordance": 0.5, "spearman": 0}
 _DIVERGING = LinearSegmentedColormap.from_list("diverging", [WARM, "#f4f6f8", ACCENT])
 
 
 @chart
 def scores(result: RankResult, features: Sequence[Feature]) -> Figure:
     """A row for each of `features`: its scores, and how it fared in the half-samples."""
-    methods = result.methods[:MOST_PANELS]
+    methods = result.methods[:_MOST_PANELS]
     widths = [2.2 if len(methods) == 1 else 1.2] * len(methods)
     widths += [1, 1] if result.stability else []
     figure = Figure((FULL_WIDTH, 0.85 + 0.23 * len(features)))
@@ -70,20 +73,21 @@ def _score_panel(axes: Axes, method: str, features: Sequence[Feature], colours: 
             "\N{MINUS SIGN}log10 p, by the method auto" if method == "auto" else "score"
         )
     else:
-        is_ratio = "ratio" in method or method == "cox"
-        axes.axvline(float(is_ratio), color=MUTED, linewidth=0.8)
+        no_effect = _NO_EFFECT.get(method)
+        if no_effect is not None:
+            axes.axvline(no_effect, color=MUTED, linewidth=0.8)
         axes.hlines(rows, low, high, colours, linewidth=1.6)
         axes.scatter(value, rows, c=colours, zorder=3)
         axes.set_xlabel("with its 95% interval")
-        if is_ratio:
-            _ratio_scale(axes)
+        if no_effect == 1:
+            _log_scale(axes)
     for row in np.flatnonzero(np.isnan(value)):
         why = (found[row].note or "no score").partition(":")[0]
         place = axes.get_yaxis_transform()
         axes.text(0.02, row, label(why), transform=place, va="center", color=MUTED, size=8.5)
 
 
-def _ratio_scale(axes: Axes) -> None:
+def _log_scale(axes: Axes) -> None:
     axes.set_xscale("log")
     low, high = axes.get_xlim()
     steps = (1, 2, 5) if high / low < 100 else (1,)
@@ -106,7 +110,7 @@ def _stability_panels(
     ranks.scatter([feature.rank for feature in features], rows, c=colours, zorder=3)
     ranks.set(title="Rank", xlabel="with its 95% range")
     if high.max() > 100:
-        _ratio_scale(ranks)
+        _log_scale(ranks)
     else:
         _count_from_one(ranks)
 
@@ -122,16 +126,25 @@ def correlations(names: Sequence[str], values: Sequence[Sequence[float | None]])
     """The lower triangle. Columns go by the rows' numbers, so that no name is on its side."""
     size = len(names)
     matrix = np.where(np.tri(size, k=-1), np.array(values, float), np.nan)
-    cell = min(0.42, 6.2 / size)
+    cell = min(0.55, 7 / size)
     figure = Figure((FULL_WIDTH, 0.35 + 0.72 * cell * size))
     axes = figure.add_subplot()
     edges = np.arange(size + 1) - 0.5
     axes.pcolormesh(edges, edges, matrix, cmap=_DIVERGING, vmin=-1, vmax=1, ec="white", lw=1)
     for row, column in np.argwhere(np.abs(matrix) >= (_NOTABLE if size > 10 else 0)):
         value = matrix[row, column]
-        text = f"{round(value, 2) + 0:.2f}".replace("-", "\N{MINUS SIGN}")
-        colour = "white" if abs(value) > 0.75 else INK if abs(value) >= _NOTABLE else MUTED
-        axes.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
+        text = fixed(value).replace("-", "\N{MINUS SIGN}")
+        text = text.replace("0.", ".") if size > 14 else text
+        colour = "white" if abs(value) > 0.65 else INK if abs(value) >= _NOTABLE else MUTED
+        axes.text(
+            column,
+            row,
+            text,
+            ha="center",
+            va="center",
+            size=8.5 if size <= 14 else 7.5,
+            color=colour,
+        )
     numbered = [f"{label(name)}  ({place})" for place, name in enumerate(names, 1)]
     name_rows(axes, numbered, [True] * size)
     axes.set_xticks(range(size - 1), [f"({place})" for place in range(1, size)])

@@ -1,17 +1,18 @@
 """A result's answer in plain words, for the top of the page and for the terminal."""
 
 from collections import defaultdict
-from math import sqrt
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinrank.evaluation.result import EvaluateResult, VariantName
+from clinrank.evaluation.result import BaselineComparison, EvaluateResult, VariantName
 from clinrank.schema import Notice, Result
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
-from clinrank.selection.result import Effect, Feature, RankResult
+from clinrank.selection.result import Feature, RankResult
 from clinrank.selection.transforming import TransformResult
 from clinrank.tables.outcome import Task
 from clinrank.tables.profile import ProfileResult
 from clinrank.tables.result import TableFacts, TargetSummary
+from clinrank_service.report.feature_words import q_value
 from clinrank_service.report.figures import (
     clipped,
     counted,
@@ -19,19 +20,13 @@ from clinrank_service.report.figures import (
     listed,
     number,
     percent,
+    score,
     spoken,
 )
 
 # A feature is called stable if this share of the half-samples selects it.
 STABLE = 0.8
 
-_DIRECTIONS = {
-    "higher": "rises",
-    "lower": "falls",
-    "u_shaped": "U-shaped",
-    "inverted_u": "inverted U",
-    "varies": "varies",
-}
 _METRICS = {
     "roc_auc": "ROC AUC",
     "pr_auc": "PR AUC",
@@ -48,6 +43,8 @@ _METRICS = {
 class Answer(NamedTuple):
     headline: str
     sentences: list[str]
+    # Each a title and its text.
+    points: Sequence[tuple[str, str]] = ()
 
 
 def answer(result: Result) -> Answer:
@@ -72,12 +69,15 @@ def _of_ranking(result: RankResult) -> Answer:
         return Answer(f"No feature stands out for {target}", [outcome(result.target), advice])
     verb = "is" if len(chosen) == 1 else "are"
     headline = f"{len(chosen):,} of {counted(len(result.features), 'feature')} {verb} selected"
+    if len(chosen) == len(result.features) > 2:
+        headline = f"All {len(chosen):,} features are selected"
     sentences = [outcome(result.target), *_evidence(chosen)]
     if result.stability:
         stable = sum(f.stability is not None and f.stability.frequency >= STABLE for f in chosen)
         sentences.append(
-            f"{_how_many(stable, len(chosen))} selected again in at least {percent(STABLE)} of "
-            f"{counted(result.stability.samples, 'rerun')} on half of the patients."
+            f"{_how_many(stable, len(chosen))} stable: selected again in at least "
+            f"{percent(STABLE)} of {counted(result.stability.samples, 'rerun')} on half of the "
+            "patients."
         )
     return Answer(f"{headline} for {target}", sentences)
 
@@ -89,44 +89,57 @@ def _evidence(chosen: list[Feature]) -> list[str]:
         return ["This ranking has no significance test."]
     passed = sum(q <= FALSE_DISCOVERY_RATE for q in q_values)
     return [
-        f"{_how_many(passed, len(chosen))} related to it beyond chance, at a false discovery "
-        f"rate of {percent(FALSE_DISCOVERY_RATE)}."
+        f"{_how_many(passed, len(chosen), 'selected feature')} associated with it beyond chance, "
+        f"at a false discovery rate of {percent(FALSE_DISCOVERY_RATE)}."
     ]
 
 
-def _how_many(some: int, of: int) -> str:
+def _how_many(some: int, of: int, noun: str = "") -> str:
+    """The subject and its verb."""
     if of == 1:
-        return "The feature is" if some else "The feature is not"
+        return f"{f'The {noun}' if noun else 'It'} is{'' if some else ' not'}"
+    whole = counted(of, noun) if noun else f"{of:,}"
     if some == of:
-        return "Both are" if of == 2 else f"All {of:,} are"
-    return f"Of the {of:,}, {f'{some:,}' if some else 'none'} {'are' if some > 1 else 'is'}"
+        return f"All {whole} are" if of > 2 else f"Both {noun}s are" if noun else "Both are"
+    return f"Of the {whole}, {f'{some:,}' if some else 'none'} {'are' if some > 1 else 'is'}"
 
 
 def _of_evaluation(result: EvaluateResult) -> Answer:
     best, target = result.best, clipped(result.target.name)
-    name = yardstick(result)
-    score = best.metrics[name]
-    reached = f"{metric(name)} {number(score.mean)}"
-    headline = f"A model on {counted(len(best.selected), 'feature')} predicts {target}: {reached}"
+    name, guess = ("r2", 0) if result.target.task is Task.REGRESSION else ("roc_auc", 0.5)
+    estimate = best.metrics[name]
+    size = counted(len(best.selected), "feature")
+    headline = (
+        f"The best model for {target} reaches {metric(name)} {score(estimate.mean)} on {size}"
+    )
     if any(warning.code == "no_better_than_chance" for warning in result.warnings):
         headline = f"No model is shown to predict {target} better than chance"
-    span = interval(score.ci_low, score.ci_high)
-    sentences = [
-        outcome(result.target),
-        f"The best of {counted(len(result.variants), 'variant')} is {variant(best)}.",
-        f"On rows that it had not seen, its {metric(name)} is {number(score.mean)}"
-        f"{f' (95% interval {span})' if span else ''}, where guessing gives "
-        f"{0 if name == 'r2' else 0.5} and a perfect model 1.",
+    span = interval(estimate.ci_low, estimate.ci_high)
+    unseen = f"{score(estimate.mean)} (95% interval {span})" if span else score(estimate.mean)
+    points = [
+        ("Best model", f"{variant(best)}; one of {counted(len(result.variants), 'variant')}."),
+        ("On unseen rows", f"{metric(name)} is {unseen}; guessing gives {guess}."),
     ]
     if result.target.positive:
-        found, cleared = best.metrics["recall"].mean, best.metrics["specificity"].mean
-        sentences.append(
-            f"It flags {percent(found)} of the rows with the event, and clears "
-            f"{percent(cleared)} of those without."
+        found, cleared, right = (
+            percent(best.metrics[of].mean) for of in ("recall", "specificity", "precision")
         )
+        use = (
+            f"It flags {found} of the rows with the event, and clears {cleared} of the others. "
+            f"Of the rows that it flags, {right} have the event."
+        )
+        points.append(("In use", use))
+    elif result.target.task is Task.REGRESSION:
+        points.append(("In use", f"It is off by {number(best.metrics['mae'].mean)} on average."))
     if result.comparison:
-        sentences.append(result.comparison.summary)
-    return Answer(headline, sentences)
+        points.append(_against_baseline(best, result.comparison))
+    return Answer(headline, [outcome(result.target)], points)
+
+
+def _against_baseline(best: VariantName, comparison: BaselineComparison) -> tuple[str, str]:
+    if best.method is not None:
+        return "Against all features", comparison.summary
+    return "With selection", f"The best is {variant(comparison.selection)}. {comparison.summary}"
 
 
 def _of_profile(result: ProfileResult) -> Answer:
@@ -134,7 +147,7 @@ def _of_profile(result: ProfileResult) -> Answer:
     headline = f"{len(features):,} of {counted(len(result.columns), 'column')} can be ranked"
     gaps = sum(column.missing > 0 for column in features)
     sentences = [
-        f"The table has {counted(result.rows, 'row')}, of which {result.rows_used:,} can be used.",
+        f"{_how_many(result.rows_used, result.rows, 'row')} usable.",
         f"Values are missing in {counted(gaps, 'feature') if gaps else 'no feature'}.",
     ]
     return Answer(headline, sentences + ([outcome(result.target)] if result.target else []))
@@ -146,14 +159,12 @@ def outcome(target: TargetSummary) -> str:
         return f"The outcome, {name}, is a measurement."
     if target.task is Task.CLASSIFICATION and not target.positive:
         return f"The outcome, {name}, has {len(classes)} classes."
-    event = f"{name} is {listed(target.positive or ['the event']).replace(' and ', ' or ')}"
-    share = ""
-    if (count := events(target)) is not None:
-        rows = sum(classes.values())
-        share = f": {count:,} of {rows:,} rows ({percent(count / rows)})"
+    event = f"{name} = {listed(target.positive, last='or')}" if target.positive else name
+    count, rows = events(target), sum(classes.values())
+    share = "" if count is None else f"{count:,} of {rows:,} rows ({percent(count / rows)})"
     if target.task is Task.SURVIVAL:
-        return f"The outcome is the time until {event}{share}."
-    return f"The event is that {event}{share}."
+        return f"The outcome is the time to {event}{f', seen in {share}' if share else ''}."
+    return f"The event, {event}, occurs in {share}."
 
 
 def events(target: TargetSummary) -> int | None:
@@ -174,6 +185,15 @@ def cautions(result: TableFacts) -> list[Notice]:
     return [Notice(code="leakage", message=message, columns=leaks), *result.warnings]
 
 
+def missing(result: RankResult | EvaluateResult | ProfileResult) -> dict[str, float]:
+    """The share missing, by feature."""
+    if isinstance(result, RankResult):
+        return {feature.name: feature.missing for feature in result.features}
+    if isinstance(result, ProfileResult):
+        return {c.name: c.missing for c in result.columns if c.role == "feature"}
+    return result.missing
+
+
 def set_aside(result: TableFacts) -> list[tuple[str, str]]:
     """Columns and their reason. Many with one reason share a line."""
     by_reason = defaultdict(list)
@@ -190,61 +210,11 @@ def set_aside(result: TableFacts) -> list[tuple[str, str]]:
     return lines
 
 
-def q_value(feature: Feature) -> float | None:
-    """Of the first method that tests it."""
-    return next((s.q_value for s in feature.scores.values() if s.q_value is not None), None)
-
-
-def pattern(feature: Feature) -> str:
-    """How the outcome moves as the feature rises. `auto` can see what a few bins do not."""
-    seen = feature.scores["auto"].note if "auto" in feature.scores else None
-    if feature.direction in (None, "unclear", "varies") and seen:
-        return seen
-    if feature.kind == "categorical" and feature.direction in ("higher", "lower"):
-        return feature.direction
-    return _DIRECTIONS.get(feature.direction or "", "")
-
-
-def quantity(feature: Feature, target: TargetSummary) -> str:
-    """What the values of a feature's shape are."""
-    if feature.outcome_class is not None:
-        return f"share of class {clipped(feature.outcome_class)}"
-    names = {Task.REGRESSION: "mean outcome", Task.SURVIVAL: "event rate per unit of time"}
-    return names.get(target.task, "event rate")
-
-
-def level(value: float, target: TargetSummary) -> str:
-    return percent(value) if target.task is Task.CLASSIFICATION else number(value)
-
-
-def finding(feature: Feature, target: TargetSummary) -> str:
-    """The two bins that depart most surely from the mean, and not two tiny extreme ones."""
-    if not feature.shape:
-        return ""
-    rows = sum(part.rows for part in feature.shape)
-    mean = sum(part.value * part.rows for part in feature.shape) / rows
-    low, *_, high = sorted(feature.shape, key=lambda part: (part.value - mean) * sqrt(part.rows))
-    return (
-        f"The {quantity(feature, target)} is {level(high.value, target)} where it is "
-        f"{clipped(high.label)}, and {level(low.value, target)} where it is {clipped(low.label)}."
-    )
-
-
-def effect(found: Effect) -> str:
-    span = interval(found.ci_low, found.ci_high)
-    return f"{spoken(found.measure)} {number(found.value)} ({span})"
-
-
 def metric(name: str) -> str:
     return _METRICS.get(name, spoken(name).capitalize())
-
-
-def yardstick(result: EvaluateResult) -> str:
-    """The metric whose scale is the same on every table."""
-    return "r2" if result.target.task is Task.REGRESSION else "roc_auc"
 
 
 def variant(name: VariantName) -> str:
     if name.method is None:
         return f"{name.classifier} on all features"
-    return f"{name.classifier} on the selection of method {name.method}, cut-off {name.cutoff}"
+    return f"{name.classifier}, with the method “{name.method}” and the cut-off “{name.cutoff}”"
