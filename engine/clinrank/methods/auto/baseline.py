@@ -22,6 +22,8 @@ _SETTLED = 0.1
 # A Poisson count is a binomial one with many trials at a tiny risk.
 _TINY_RISK = 1e-7
 _FURTHEST_RESIDUAL = 3.2
+# How far a noisy estimate may lower a variance below the model's.
+_MOST_SHRINKAGE = 0.3
 
 # From a linear predictor to each row's mean and variance.
 Link = Callable[[Floats], tuple[Floats, Floats]]
@@ -106,6 +108,10 @@ class Response:
         variance = counted * weight
         spare = max(1 - len(basis) / len(y), 0.1)
         variance *= max(1, residual @ residual / (spare * variance.sum()))
+        if self.risk_sets and self.outcome.covariates is not None:
+            # Where a covariate's hazards are not proportional, some residuals vary more.
+            excess = basis @ ((residual**2 - variance) / counted) @ basis
+            variance *= 1 + excess.clip(-_MOST_SHRINKAGE, None)
         risks = np.full(len(y), risk)
         return Baseline(residual, counted * trials, risks, basis, variance, self.outcome.groups)
 
