@@ -13,7 +13,7 @@ from clinrank.methods.common.greedy import Search, in_picked_order
 from clinrank.methods.common.joint import BinnedOptions, binned, search_cost
 from clinrank.methods.common.moments import column_moments
 from clinrank.methods.registry import RANKERS, ranker
-from clinrank.methods.scores import Scores, tiers_of
+from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.tables.table import Table
 
@@ -64,15 +64,14 @@ def _with_indicators(table: Table, outcome: Outcome) -> Table:
     """Each category as the indicator of its level that is most related to the outcome."""
     if not table.categorical.any():
         return table
-    values = table.values.copy()
-    tables = level_counts_by_class(table, outcome)
-    for position, counts in zip(np.flatnonzero(table.categorical), tables, strict=True):
-        by_class = np.maximum(counts.sum(axis=0), 1)
-        share = counts.sum(axis=1) / max(counts.sum(), 1)
-        excess = ((counts - share[:, None] * by_class) ** 2 / by_class).sum(axis=1)
-        chi_square = excess / np.where((share > 0) & (share < 1), share * (1 - share), np.nan)
-        codes = values[position]
-        codes[:] = np.where(np.isnan(codes), np.nan, codes == tiers_of(chi_square).argmin())
+    counts = level_counts_by_class(table, outcome)
+    by_class = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    share = counts.sum(axis=2) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
+    excess = ((counts - share[:, :, None] * by_class) ** 2 / by_class).sum(axis=2)
+    chi_square = excess / np.where((share > 0) & (share < 1), share * (1 - share), np.inf)
+    best = np.argmax(chi_square >= chi_square.max(axis=1, keepdims=True) * (1 - 1e-11), axis=1)
+    values, codes = table.values.copy(), table.values[table.categorical]
+    values[table.categorical] = np.where(np.isnan(codes), np.nan, codes == best[:, None])
     return Table(table.columns, values)
 
 

@@ -30,8 +30,8 @@ class MutualInfoOptions(Spec):
 
 def _cost(table: Table, outcome: Outcome, options: MutualInfoOptions) -> float:
     if outcome.target is Target.CONTINUOUS:
-        return (150 + 40 * options.neighbours) * table.values.size
-    return (20 + outcome.classes + options.neighbours) * table.values.size
+        return (300 + 60 * options.neighbours) * table.values.size
+    return (33 + outcome.classes / 2 + options.neighbours) * table.values.size
 
 
 @ranker(name="mutual_info", targets=CLASSES_OR_CONTINUOUS, cost=_cost)

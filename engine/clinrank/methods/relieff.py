@@ -7,13 +7,8 @@ from pydantic import Field, PositiveInt
 
 from clinrank import threads
 from clinrank.arrays import Floats, Ints, kernel
-from clinrank.methods.common.neighbours import (
-    Space,
-    coarse_distances,
-    difference,
-    nearest,
-    space_of,
-)
+from clinrank.methods.common.distances import Space, aligned, coarse_distances, space_of
+from clinrank.methods.common.neighbours import difference, nearest
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.schema import Spec
@@ -21,7 +16,7 @@ from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome, Task
 from clinrank.tables.sampling import content_order
 from clinrank.tables.table import Table
 
-_QUERIES_AT_ONCE = 8
+_QUERIES_AT_ONCE = 16
 _PARTS = 64
 
 
@@ -48,8 +43,8 @@ class _Rows(NamedTuple):
 def _cost(table: Table, outcome: Outcome, options: ReliefOptions) -> float:
     compared = min(options.samples or table.rows, table.rows)
     neighbours = min(options.neighbours * max(outcome.classes, 1), table.rows)
-    coarse = table.rows * (0.3 + 0.025 * table.width)
-    return 10 * table.values.size + compared * (coarse + neighbours * (100 + table.width))
+    coarse = table.rows * (0.2 + 0.012 * (table.width + table.categorical.sum()))
+    return 2e5 + 10 * table.values.size + compared * (coarse + neighbours * (130 + table.width))
 
 
 @ranker(
@@ -136,8 +131,9 @@ def _compare(space: Space, rows: _Rows, queries: Ints, neighbours: int) -> Float
     points, size, total = space.points, len(rows.copies), rows.class_sizes.sum()
     sums = np.zeros((2, points.shape[1] + 1))
     alike, unlike, gap_limit = sums[0], sums[1], space.gap_limit
-    coarse = np.empty((_QUERIES_AT_ONCE, len(space.offsets)), np.int32)
-    least, lanes = np.empty(neighbours), np.empty(size, np.int32)
+    cells = _QUERIES_AT_ONCE * len(space.offsets)
+    coarse = aligned(np.empty(cells + 64, np.int32), cells).reshape(_QUERIES_AT_ONCE, -1)
+    least, lanes = np.empty(neighbours), np.empty(2 * size, np.int32)
     found, shares = np.empty(size + 1, np.int64), np.empty(size)
     for q, row in enumerate(queries):
         if q % _QUERIES_AT_ONCE == 0:

@@ -15,7 +15,8 @@ from clinrank.tables.table import Table
 
 # Beside its rows, a pair of columns costs about as much as this many more.
 _PAIR_OVERHEAD = 100
-_CHEAP_SEARCH = 4e7
+_STEP_OVERHEAD = 30_000
+_CHEAP_SEARCH = 3e7
 _USUAL_STEPS = 50
 # Fewer cells than this are not worth a round of their own.
 _CELLS_IN_A_ROUND = 50_000
@@ -36,7 +37,7 @@ class GreedyOptions(Spec):
 
 def pair_operations(table: Table, depth: int) -> float:
     """The cost of a search that skips no pair."""
-    return depth * (table.width - depth / 2) * (table.rows + _PAIR_OVERHEAD)
+    return depth * (_STEP_OVERHEAD + (table.width - depth / 2) * (table.rows + _PAIR_OVERHEAD) / 2)
 
 
 @dataclass(frozen=True)
