@@ -80,3 +80,14 @@ def test_boruta_confirms_copies_and_interactions_and_rejects_noise(target):
     assert np.flatnonzero(scores.subset).tolist() == [0, 1, 2, 3]
     assert len(scores.details(scores.order).verdicts.confirmed) == 4
     assert len(heard) > 5 and heard == sorted(heard)
+
+
+def test_with_a_rare_outcome_the_cause_beats_its_correlates():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(4000, 6))
+    x[:, 1] = x[:, 0] + x[:, 1] / 2 > 0
+    x[:, 2] += 2 * x[:, 1]
+    table, outcome = table_of(x), classes_of(1.2 * x[:, 0] + rng.logistic(size=4000) > 3.8)
+    weighted, plain = (forest(table, outcome, ForestOptions(majority=m)).value for m in (0.7, 1))
+    assert weighted[0] > 1.5 * weighted[1:].max()
+    assert plain[0] / plain[1:].max() < weighted[0] / weighted[1:].max()

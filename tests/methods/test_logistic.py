@@ -5,6 +5,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
+from clinrank.errors import LimitError
+from clinrank.limits import Limits
 from clinrank.methods import RANKERS
 from clinrank.methods.common.design import design
 from clinrank.methods.common.newton import fit_logistic
@@ -87,16 +89,16 @@ def test_a_copy_is_not_scored_and_changes_nothing():
 def test_a_wide_table_gets_the_z_of_the_ridge_fit():
     table, outcome = correlated(rows=40, width=90)
     x = standardised(table)
-    fit = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(x, outcome.y)
+    fit = LogisticRegression(C=4 / 90, solver="newton-cholesky", tol=1e-12).fit(x, outcome.y)
     p, x = fit.predict_proba(x)[:, 1], sm.add_constant(x)
-    covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x + np.diag([0] + [1] * 90))
+    covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x + np.diag([0] + [90 / 4] * 90))
     expected = np.abs(fit.coef_[0]) / np.sqrt(covariance.diagonal()[1:])
     assert_allclose(score(table, outcome).value, expected, rtol=1e-5)
 
 
 def test_a_wide_table_of_many_classes_and_levels_agrees_with_the_direct_fit():
     table, outcome = correlated(Target.MULTICLASS, rows=30, width=40, levels={2: 3})
-    fit = fit_logistic(design(table, False), outcome.y, 3, ridge=1.0)
+    fit = fit_logistic(design(table, False), outcome.y, 3, ridge=41 / 4)
     own = slice(6, 10)  # after the intercept and two columns, with two responses each
     estimates = fit.coefficients.ravel()[own]
     p = stats.chi2.sf(estimates @ np.linalg.solve(fit.covariance[own, own], estimates), 4)
@@ -110,3 +112,10 @@ def test_a_rare_level_has_no_coefficient():
     scores = score(table_of(x, {0: 4}), outcome)
     levels = [c.level for c in scores.details(scores.order).coefficients if c.column == "x00000"]
     assert len(levels) == 2 and set(levels) < {"l000", "l001", "l002"}
+
+
+@pytest.mark.parametrize("name", ["logistic", "rfe"])
+def test_a_model_too_large_to_hold_is_refused(name):
+    table, outcome = table_of(np.zeros((1000, 500))), classes_of(np.arange(1000) % 20)
+    with pytest.raises(LimitError, match="'lasso'"):
+        RANKERS[name].require_suitable(table, outcome, None, Limits())

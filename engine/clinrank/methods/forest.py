@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from clinrank.methods.common.importance import importance, sample_of, tree_cost
+from clinrank.methods.common.importance import MAJORITY, importance, sample_of, tree_cost
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.schema import Spec
@@ -16,6 +16,8 @@ class ForestOptions(Spec):
     """How many trees to grow."""
     tries: int | None = Field(None, ge=1)
     """How many columns each split tries. By default, the square root of their number."""
+    majority: float = Field(MAJORITY, ge=0.5, le=1)
+    """The most of the error that the commonest class counts for. 1 gives the plain error rate."""
 
 
 def forest_cost(table: Table, outcome: Outcome, options: ForestOptions) -> float:
@@ -32,5 +34,6 @@ def forest_cost(table: Table, outcome: Outcome, options: ForestOptions) -> float
 )
 def forest(table: Table, outcome: Outcome, options: ForestOptions, seed: int) -> Scores:
     """How much a random forest's out-of-bag error rises when the column is permuted."""
-    sample, rng = sample_of(table, outcome, seed), np.random.default_rng([seed, 1])
+    sample = sample_of(table, outcome, seed, options.majority)
+    rng = np.random.default_rng([seed, 1])
     return Scores(importance(sample, options.trees, options.tries, rng, report=True).mean)

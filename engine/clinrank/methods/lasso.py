@@ -232,7 +232,7 @@ def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     value = np.where(predictors.sizes > 0, solver.sizes, np.nan)
     return Scores(
         value,
-        priority=np.where(value == 0, solver.pulls / penalty - 2, value),
+        priority=np.where(value == 0, (solver.pulls / penalty).round(7) - 2, value),
         subset=value > 0,
         notes=dict.fromkeys(np.flatnonzero(copies).tolist(), _COPY),
         details=lambda selected: Details(penalty=penalty),

@@ -18,7 +18,7 @@ from clinrank.methods.common.predictors import (
     term_count,
     term_labels,
 )
-from clinrank.methods.common.ridge import Ridge
+from clinrank.methods.common.ridge import Ridge, curvature_cost
 from clinrank.methods.common.significance import log_p_chi2, log_p_f
 from clinrank.methods.details import MOST_LISTED, Coefficient, Details
 from clinrank.methods.registry import ranker
@@ -28,7 +28,8 @@ from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome, Target
 from clinrank.tables.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.tables.table import Table
 
-_FALLBACK_RIDGE = 1.0
+# The fallback's prior variance of the log odds, which is shared evenly among the terms.
+_PRIOR_VARIANCE = 4.0
 # In effect, the rows of information below which a coefficient is held only by the faint ridge.
 _NO_INFORMATION = 1e-3
 _ALIASED = "not scored: other columns in the model give it exactly"
@@ -38,8 +39,9 @@ _SEPARATED = "it separates the classes, so z is from the likelihood ratio"
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
     terms, responses = term_count(table, outcome), max(outcome.classes - 1, 1)
     size = min(terms, table.rows) * responses
-    fit = 5 * gram_cost(table.rows, size) + size**3 / 15 + 200 * table.rows * responses
-    return 1e6 + 2 * gram_cost(table.rows, terms) + (fit if outcome.classes else size**3 / 5)
+    fit = 5 * gram_cost(table.rows, size) + 200 * table.rows * responses if outcome.classes else 0
+    factoring = 3 * curvature_cost(size, terms * table.rows)
+    return 1.5e6 + 2 * gram_cost(table.rows, terms) + fit + factoring
 
 
 @ranker(
@@ -114,7 +116,7 @@ def _likelihood_ratio(fitted: Ridge, column: int) -> float:
 
 
 def _penalised(predictors: Predictors, reason: str) -> Scores:
-    fitted = Ridge.of(predictors, _FALLBACK_RIDGE)
+    fitted = Ridge.of(predictors, max(predictors.sizes.sum(), 1) / _PRIOR_VARIANCE)
     statistic, df = fitted.wald(), predictors.sizes * predictors.model.responses
     message = (
         f"The model of 'logistic' has no unique fit: {reason}. Its z values come from a fit with "

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from clinrank import progress
 from clinrank.methods.common.predictors import generalised, gram_cost, term_count
-from clinrank.methods.common.ridge import Ridge
+from clinrank.methods.common.ridge import Ridge, curvature_cost
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores, tiers_of
 from clinrank.schema import Spec
@@ -34,7 +34,8 @@ def _cost(table: Table, outcome: Outcome, options: RfeOptions) -> float:
     while left:
         used = terms * left // table.width
         size = min(used, rows) * responses
-        total += 2e5 + gram_cost(rows, used) + rows * (40 * responses + size) + size**3 / 30
+        total += 2e5 + gram_cost(rows, used) + rows * (40 * responses + size)
+        total += curvature_cost(size, terms * table.rows)
         left -= _dropped_at_once(left)
     return total
 

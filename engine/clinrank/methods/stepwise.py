@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clinrank import progress
 from clinrank.methods.common.predictors import gram_cost, least_squares, term_count
 from clinrank.methods.common.subsets import Growth, backward_order, forward_search, grown
 from clinrank.methods.registry import ranker
@@ -59,7 +60,8 @@ def backward(table: Table, outcome: Outcome) -> Scores:
     predictors = start = least_squares(table, outcome)
     warnings = []
     if len(predictors.model.terms) >= table.rows:
-        reached = forward_search(predictors, table.width, (table.rows - predictors.fixed) / 2)
+        with progress.listening(None):
+            reached = forward_search(predictors, table.width, (table.rows - predictors.fixed) / 2)
         start = predictors.keeping(predictors.terms_of(np.isin(range(table.width), reached.order)))
         message = (
             "There are too few rows to fit every column at once, so 'backward' started from the "

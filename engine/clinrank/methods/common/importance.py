@@ -13,6 +13,9 @@ from clinrank.tables.outcome import Outcome
 from clinrank.tables.sampling import shuffled_rows
 from clinrank.tables.table import Table
 
+# With a rare outcome, plain error hardly notices the events that a column predicts.
+MAJORITY = 0.7
+
 # Trees are added up in fixed batches, so that the number of threads cannot change the sum.
 _BATCH_OPERATIONS = 2e7
 _FEWEST_BATCHES = 4
@@ -25,7 +28,7 @@ class Importance(NamedTuple):
     z: Floats  # the mean over its standard error
 
 
-def sample_of(table: Table, outcome: Outcome, seed: int) -> Sample:
+def sample_of(table: Table, outcome: Outcome, seed: int, majority: float = MAJORITY) -> Sample:
     """The binned rows, in a random order that follows their content."""
     rows, bins = shuffled_rows(table, outcome, seed), quantile_bins(table, 255)
     patients = np.arange(table.rows) if outcome.groups is None else outcome.groups[rows]
@@ -36,7 +39,17 @@ def sample_of(table: Table, outcome: Outcome, seed: int) -> Sample:
         outcome.y[rows].astype(np.float64),
         outcome.classes,
         patients.astype(np.int64),
+        _stakes(outcome, majority)[rows],
     )
+
+
+def _stakes(outcome: Outcome, majority: float) -> Floats:
+    """With a mean of 1, and at most the share `majority` of their sum in the commonest class."""
+    share = outcome.class_sizes.max() / len(outcome.y) if outcome.classes else 0
+    if share <= majority or share == 1:
+        return np.ones(len(outcome.y))
+    commonest = outcome.y == outcome.class_sizes.argmax()
+    return np.where(commonest, majority / share, (1 - majority) / (1 - share))
 
 
 def tries_of(width: int, asked: int | None) -> int:

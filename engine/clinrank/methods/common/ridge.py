@@ -11,6 +11,13 @@ from clinrank.methods.common.newton import CONVERGED, FAINT_RIDGE, Fit, fit_ridg
 from clinrank.methods.common.predictors import Predictors
 
 _BATCH_CELLS = 2**20
+_MOST_COEFFICIENTS = 6000
+
+
+def curvature_cost(coefficients: int, cells: int) -> float:
+    """Of factoring a curvature matrix; infinite if it is large and would dwarf the table."""
+    too_large = coefficients > _MOST_COEFFICIENTS and coefficients**2 > cells
+    return np.inf if too_large else coefficients**3 / 30
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 Indices are unsigned where speed matters, which spares numba its check for negative ones.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     y: Floats  # class numbers, or the outcome itself if `classes` is 0
     classes: int
     patients: Ints  # numbered from 0; they, and not rows, are drawn
+    stakes: Floats  # what each row's error counts for
 
 
 class Tree(NamedTuple):
@@ -154,7 +155,7 @@ def _write_split(
 @kernel
 def _grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tree: Tree) -> None:
     """Split until a node is pure or none of the columns tried varies in it. Reorders `rows`."""
-    codes, gaps, categorical, y, classes, _ = sample
+    codes, gaps, categorical, y, classes, _, _ = sample
     column, left, goes_right, prediction = tree
     # A row's mass is its weight, with its weighted deviation from the node's mean as the imaginary
     # part, so that one addition serves both. For two classes, that variance is Gini's impurity.
@@ -271,14 +272,14 @@ def _permute(sample: Sample, rows: Ints, state: Ints, tree: Tree, rises: Floats)
     column, left, goes_right, prediction = tree
     # The rows are in random order, so a rotation of them is a random permutation.
     rotation, turned_at = np.empty(len(codes), np.int64), np.full(len(codes), -1)
-    for j in range(len(codes)):
-        rotation[j] = _below(state, len(rows))
+    for each in range(len(codes)):
+        rotation[each] = _below(state, len(rows))
     detours = np.empty((_QUEUED + len(codes) + 1, 4), np.uint32)  # node, place, column, code
     ended, errors, queued = np.empty_like(detours), np.empty(len(rows)), 0
     for place in range(len(rows)):
         row, node = rows[place], uint64(0)
         while column[node] != _LEAF:
-            j: Any = uint64(column[node])
+            j = uint64(column[node])
             donor = place + rotation[j]
             code = codes[j, row]
             other = codes[j, rows[uint64(donor - len(rows) if donor >= len(rows) else donor)]]
@@ -317,8 +318,10 @@ def _permute(sample: Sample, rows: Ints, state: Ints, tree: Tree, rises: Floats)
                 finished += leaf
             queued = going
         for i in range(finished):
-            error = (prediction[ended[i, 0]] - y[rows[ended[i, 1]]]) ** 2
-            rises[ended[i, 2]] += (min(error, 1.0) if classes else error) - errors[ended[i, 1]]
+            who = ended[i, 1]
+            error = (prediction[ended[i, 0]] - y[rows[who]]) ** 2
+            rise = (min(error, 1.0) if classes else error) - errors[who]
+            rises[ended[i, 2]] += rise * sample.stakes[rows[who]]
 
 
 @kernel
