@@ -70,7 +70,7 @@ def scan_singles(
     # Covariates can tie levels or classes together, which leaves a sum fewer free parts.
     tied = 1 if outcome.covariates is None else 2
     parts = np.full((len(tested), tested.shape[1] + 1), -np.inf)
-    parts[:, :-1][tested] = np.log(patterns.weights[tested]) + over_series(
+    parts[:, :-1][tested] = np.log(patterns.weights[tested]) + _over_series(
         z[:, tested], response.shares, tied
     )
     leveled = np.flatnonzero((patterns.levels_weight > 0) & wanted)
@@ -83,10 +83,15 @@ def scan_singles(
     best = parts.round(6).argmax(axis=1)
     top = np.maximum(parts.max(axis=1), 0)
     evidence = top + np.log(np.exp(parts - top[:, None]).sum(axis=1) + 1e-300)
-    return Singles(patterns, np.maximum(evidence, 0), best, z)
+    return Singles(patterns, _corrected(np.maximum(evidence, 0)), best, z)
 
 
-def over_series(z: Floats, shares: Floats, tied: int) -> Floats:
+def _corrected(evidence: Floats) -> Floats:
+    """A harmonic mean is a p-value only far into the tail. Its excess was fitted on shuffles."""
+    return evidence - np.log1p(0.6 * np.exp(-evidence / 3))
+
+
+def _over_series(z: Floats, shares: Floats, tied: int) -> Floats:
     """The evidence of each test in (series, tests): for one class alone, or for all together."""
     alone = -log_p_normal(z)
     if len(z) == 1:
