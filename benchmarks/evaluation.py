@@ -127,7 +127,7 @@ def main():
     warnings.simplefilter("ignore")
     comparison_header()
     against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "decision_tree"], 10, target=10)
-    against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "random_forest"], 10, target=10)
+    against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "random_forest"], 3, target=10)
     # Here nearly all the time is scikit-learn's own fitting, on both sides.
     against_pipelines(1_000, ["knn", "svm", "mlp", "decision_tree"], 5, target=2)
     for rows in (300, 1_100, 4_000):

@@ -147,7 +147,7 @@ def _guarded() -> Iterator[None]:
 
     with (
         config_context(assume_finite=True, skip_parameter_validation=True),
-        _openmp().limit(limits=1),
+        _native_pools().limit(limits=1),
         np.errstate(all="ignore"),
     ):
         try:
@@ -157,5 +157,5 @@ def _guarded() -> Iterator[None]:
 
 
 @cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
+def _native_pools() -> ThreadpoolController:
+    return ThreadpoolController()
