@@ -116,10 +116,11 @@ def test_greedy_criteria_on_categories_with_gaps(name, rounds):
     assert (np.diff(scores.strengths[picks]) <= 0).all()
 
 
-def test_the_correlation_form_of_mrmr(rounds):
+@pytest.mark.parametrize(("rows", "width"), [(200, 15), (30, 40)])
+def test_the_correlation_form_of_mrmr(rounds, rows, width):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(200, 15)) + rng.normal(size=(200, 1))
-    y = x[:, :5].sum(axis=1) > rng.normal(size=200)
+    x = rng.normal(size=(rows, width)) + rng.normal(size=(rows, 1))
+    y = x[:, :5].sum(axis=1) > rng.normal(size=rows)
     f, r = f_classif(x, y)[0], abs(np.corrcoef(x.T))
     picks, expected = plain_search(f, lambda j, picks: f[j] / r[j, picks].mean())
     options = MrmrOptions(measure="correlation")

@@ -19,7 +19,7 @@ def auc(table: Table, outcome: Outcome) -> Scores:
     Below 0.5 the column is protective; the strength is the larger of the AUC and 1 - AUC.
     """
     sums = rank_sums(table, outcome)
-    rows = sums.count.sum(axis=1)
+    rows = sums.sizes.sum(axis=1)
     value = np.where(table.categorical, np.maximum(sums.auc, 1 - sums.auc), sums.auc)
     margin = Z_95 * np.sqrt(np.maximum(sums.variance, 0))
     # Kruskal and Wallis's statistic, which for two classes is the square of Mann and Whitney's z.

@@ -8,6 +8,7 @@ import numpy as np
 
 from clinrank.arrays import Floats, Ints, summing_kernel
 from clinrank.methods.common.bins import level_counts_by_class
+from clinrank.methods.common.design import Encoding, gram
 from clinrank.methods.common.entropy import as_classes
 from clinrank.methods.common.greedy import Search, in_picked_order
 from clinrank.methods.common.joint import BinnedOptions, binned, search_cost
@@ -19,6 +20,8 @@ from clinrank.tables.table import Table
 
 # Below this a correlation is rounding error, which must not become a divisor.
 _LEAST_CORRELATION = 1e-6
+# Up to this many columns for each step, one matrix product beats the pairs that a search needs.
+_ALL_PAIRS_PER_STEP = 8
 
 
 class MrmrOptions(BinnedOptions):
@@ -33,7 +36,7 @@ def mrmr(table: Table, outcome: Outcome, options: MrmrOptions, wanted: int) -> S
     if options.measure == "information":
         search, worth = _by_information(table, outcome, options.bins), None
     else:
-        search = _by_correlation(table, outcome)
+        search = _by_correlation(table, outcome, depth)
         worth = search.relevance  # a quotient leaps wherever a correlation is near 0 by chance
     return in_picked_order(list(islice(search.picks(depth), depth)), search.relevance, worth)
 
@@ -48,16 +51,21 @@ def _by_information(table: Table, outcome: Outcome, bins: int | None) -> Search:
     return Search(table.rows, relevance, data.redundancy, difference)
 
 
-def _by_correlation(table: Table, outcome: Outcome) -> Search:
+def _by_correlation(table: Table, outcome: Outcome, depth: int) -> Search:
     relevance = RANKERS["anova_f"].score(table, outcome).value
     numbers = _with_indicators(table, as_classes(table, outcome))
     origin, _, mean, squares = column_moments(numbers)
-    relate = partial(_correlations, numbers.values, origin + mean, squares)
 
     def quotient(redundancy: Floats, picked: Ints) -> Floats:
         return relevance / np.maximum(redundancy / len(picked), _LEAST_CORRELATION)
 
-    return Search(table.rows, relevance, relate, quotient)
+    if table.width > min(_ALL_PAIRS_PER_STEP * depth, table.rows):
+        relate = partial(_correlations, numbers.values, origin + mean, squares)
+        return Search(table.rows, relevance, relate, quotient)
+    length = np.sqrt(np.where(squares > 0, squares, np.inf))
+    unit = Encoding(np.arange(table.width), np.full(table.width, -1), origin + mean, length)
+    sizes = np.abs(gram(partial(unit.fill, numbers), table.width, table.rows))
+    return Search(1, relevance, lambda a, b, found: np.copyto(found, sizes[a, b]), quotient)
 
 
 def _with_indicators(table: Table, outcome: Outcome) -> Table:

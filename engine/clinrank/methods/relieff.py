@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from clinrank import threads
-from clinrank.arrays import Floats, Ints, kernel
+from clinrank.arrays import Bools, Floats, Ints, kernel
 from clinrank.methods.common.distances import Space, aligned, coarse_distances, space_of
 from clinrank.methods.common.neighbours import difference, nearest
 from clinrank.methods.registry import ranker
@@ -91,7 +91,7 @@ def _distinct_rows(
 
 
 @kernel
-def _differs_from_previous(values: Floats, y: Floats, order: Ints) -> Ints:
+def _differs_from_previous(values: Floats, y: Floats, order: Ints) -> Bools:
     differs = np.ones(len(order), np.bool_)
     for i in range(1, len(order)):
         same, j = y[order[i]] == y[order[i - 1]], 0

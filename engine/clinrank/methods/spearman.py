@@ -25,7 +25,7 @@ def spearman(table: Table, outcome: Outcome) -> Scores:
         return _with_continuous(table, outcome.y)
     sums = rank_sums(table, outcome)
     rho = np.sqrt(sums.explained)
-    log_p = _log_p(rho, sums.count.sum(axis=1), sums.classes - 1)
+    log_p = _log_p(rho, sums.sizes.sum(axis=1), sums.classes - 1)
     if outcome.target is Target.BINARY:
         rho[sums.excess[:, 1] < 0] *= -1
     if table.categorical.any():

@@ -157,13 +157,13 @@ def _down(flat: Ints, at: int) -> Group:
 
 
 @kernel
-def _maxima(a: Group, b: Group) -> int:
+def _maxima(a: Group, b: Group) -> np.uint16:
     low = max(a[0], b[0]) + max(a[1], b[1]) + max(a[2], b[2]) + max(a[3], b[3])
     return np.uint16(low + max(a[4], b[4]) + max(a[5], b[5]) + max(a[6], b[6]) + max(a[7], b[7]))
 
 
 @kernel
-def _mismatches(a: Group, a_cost: Group, b: Group, b_cost: Group) -> int:
+def _mismatches(a: Group, a_cost: Group, b: Group, b_cost: Group) -> np.uint16:
     """Written out, since a loop over four tuples is not unrolled, and is then 15 times slower."""
     return np.uint16(
         min(a_cost[0], b_cost[0]) * (a[0] != b[0])

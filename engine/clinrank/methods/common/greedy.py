@@ -44,6 +44,7 @@ def pair_operations(table: Table, depth: int) -> float:
 class Search:
     """Picks the most relevant column, then again and again the best by `criterion`."""
 
+    # How many rows a relation reads.
     rows: int
     # NaN for a column that is never picked.
     relevance: Floats

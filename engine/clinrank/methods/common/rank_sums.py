@@ -15,7 +15,7 @@ class RankSums(NamedTuple):
     """Over each column's own rows. They mean nothing for a category of over two levels."""
 
     # (columns, classes): the rows, and the sum of their ranks' distances from the mean rank.
-    count: Floats
+    sizes: Floats
     excess: Floats
     # The ranks' sum of squares.
     squares: Floats
@@ -27,13 +27,13 @@ class RankSums(NamedTuple):
     @property
     def explained(self) -> Floats:
         """The share of the ranks' variance between the classes; NaN if either is constant."""
-        between = (self.excess**2 / np.maximum(self.count, 1)).sum(axis=1)
+        between = (self.excess**2 / np.maximum(self.sizes, 1)).sum(axis=1)
         varies = (self.squares > 0) & (self.classes > 1)
         return np.minimum(between / np.where(varies, self.squares, np.nan), 1)
 
     @property
     def classes(self) -> Ints:
-        return (self.count > 0).sum(axis=1)
+        return (self.sizes > 0).sum(axis=1)
 
 
 @kernel
@@ -57,7 +57,7 @@ def _two_classes(values: Floats, order: Ints, y: Ints, into: RankSums) -> None:
                 placed0 += t0 * beaten1 * beaten1
                 squares += (t0 + t1) * (n0 + n1) * (n0 + n1 + t0 + t1)
                 n0, n1, tied, events = n0 + t0, n1 + t1, 0, 0
-        into.count[j, 0], into.count[j, 1] = n0, n1
+        into.sizes[j, 0], into.sizes[j, 1] = n0, n1
         into.excess[j, 0], into.excess[j, 1] = n0 * n1 / 2 - wins, wins - n0 * n1 / 2
         into.squares[j], into.auc[j] = squares / 4, wins / (n0 * n1)
         of_events = (placed1 - wins**2 / n1) / (n1 * (n1 - 1) * n0**2)
@@ -67,10 +67,10 @@ def _two_classes(values: Floats, order: Ints, y: Ints, into: RankSums) -> None:
 
 @kernel
 def _many_classes(values: Floats, order: Ints, y: Ints, into: RankSums) -> None:
-    classes = into.count.shape[1]
+    classes = into.sizes.shape[1]
     above, tied = np.empty((classes, classes)), np.zeros(classes)
     for j in range(len(values)):
-        column, rows, below = values[j], order[j], into.count[j]
+        column, rows, below = values[j], order[j], into.sizes[j]
         above[:] = 0.0
         start = 0
         while start < len(rows) and not np.isnan(column[rows[start]]):
