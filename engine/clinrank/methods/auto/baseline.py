@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.design import gram
 from clinrank.methods.common.survival import RiskSets
 from clinrank.tables.outcome import Outcome, Target
 
@@ -173,7 +174,7 @@ def _fitted(y: Floats, design: Floats, counted: Floats, start: float, link: Link
     coefficients, eta = np.zeros(len(design)), np.full(len(y), float(start))
     mean, variance = link(eta)
     for _ in range(_MOST_STEPS if len(design) > 1 else 0):
-        curvature = (design * (counted * variance)) @ design.T + np.diag(penalty)
+        curvature = _products(design, counted * variance) + np.diag(penalty)
         step = np.linalg.solve(curvature, design @ (counted * (y - mean)) - penalty * coefficients)
         change = step @ design
         largest = np.abs(change).max()
@@ -186,10 +187,18 @@ def _fitted(y: Floats, design: Floats, counted: Floats, start: float, link: Link
     return mean
 
 
+def _products(design: Floats, weight: Floats) -> Floats:
+    def fill(start: int, some: Floats) -> None:
+        rows = slice(start, start + some.shape[1])
+        np.multiply(design[:, rows], np.sqrt(weight[rows]), out=some)
+
+    return gram(fill, *design.shape)
+
+
 def _orthonormal(design: Floats, weight: Floats) -> Floats:
     if len(design) == 1:
         return design / np.sqrt(weight.sum())
-    sizes, directions = np.linalg.eigh((design * weight) @ design.T)
+    sizes, directions = np.linalg.eigh(_products(design, weight))
     kept = sizes > 1e-7 * sizes[-1]
     return (directions[:, kept] / np.sqrt(sizes[kept])).T @ design
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinrank import threads
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.methods.auto.baseline import Baseline
 from clinrank.methods.auto.patterns import BINS, HALVES, SHAPES, TREND, Patterns
 from clinrank.methods.auto.tails import calibrated_z
+from clinrank.methods.common.design import sum_over_rows
 from clinrank.methods.common.significance import log_p_normal
 
 _MOST_PRODUCTS = 1_000_000
@@ -16,7 +16,6 @@ _MOST_MULTIPLICATIONS = 1e10
 _FEWEST_LEADS = 4
 _LEVELS_PAIRED = 4
 _RAREST_LEVEL = 0.1
-_CELLS_AT_ONCE = 200_000
 # A pair with less rough evidence than this, after the correction, is dropped.
 _WORTH_CALIBRATING = 1.5
 # Each pair is tested as a product of trends and as a product of upper and lower halves.
@@ -128,21 +127,15 @@ def _best_partners(z: Floats, weight: Floats) -> tuple[Ints, Ints, Floats]:
 def _rough_z(factors: Factors, baseline: Baseline, leads: int) -> tuple[Floats, Floats]:
     """(leads, factors), and how much each factor's rows vary beyond what the baseline expects."""
     columns, scores, rows = factors.columns, factors.forms.mean(axis=0), len(baseline.residual)
-    at_once = max(_CELLS_AT_ONCE // len(columns), 256)
     spreads = np.array([baseline.residual**2, baseline.variance])
 
-    def add_up(start: int, stop: int) -> tuple[Floats, Floats]:
-        products, squares = np.zeros((leads, len(columns))), np.zeros((2, len(columns)))
-        for first in range(start, stop, at_once):
-            last = min(first + at_once, stop)
-            terms = factors.patterns.terms(columns, scores, first, last)
-            products += (terms[:leads] * baseline.residual[first:last]) @ terms.T
-            squares += spreads[:, first:last] @ np.square(terms, out=terms).T
-        return products, squares
+    def of_rows(start: int, stop: int) -> Floats:
+        terms = factors.patterns.terms(columns, scores, start, stop)
+        products = (terms[:leads] * baseline.residual[start:stop]) @ terms.T
+        return np.vstack([products, spreads[:, start:stop] @ np.square(terms, out=terms).T])
 
-    # Few rows are not worth splitting, as each block has its own matrix of products.
-    parts = threads.blocks(add_up, rows, work=rows * leads * len(columns) / 20 * (rows > 2000))
-    products, (seen, expected) = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+    sums = sum_over_rows(of_rows, rows, len(columns), work=rows * len(columns) * (1 + leads / 20))
+    products, (seen, expected) = sums[:leads], sums[leads:]
     scale = np.sqrt(np.where(expected > 0, expected, np.inf))
     products *= np.sqrt(baseline.variance.sum()) / scale[:leads, None]
     return products / scale, np.maximum(seen / scale**2, 1)
