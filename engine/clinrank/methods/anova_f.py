@@ -47,7 +47,7 @@ def _regression(table: Table, y: Floats) -> Floats:
     varies = (sums.xx > 0) & (sums.yy > 0)
     explained = sums.xy**2 / np.where(varies, sums.xx, np.inf)
     parts = np.array([explained, _left_over(sums.yy, explained), varies, sums.count - 2])
-    for position in np.flatnonzero(table.categorical):
+    for position in np.flatnonzero(table.categorical).tolist():
         parts[:, position] = _one_way(level_moments(table, y, position))[:, 0]
     return parts
 

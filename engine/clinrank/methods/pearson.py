@@ -33,6 +33,6 @@ def _with_continuous(table: Table, y: Floats) -> Floats:
     sums = comoments(table.values, y)
     spread = np.sqrt(sums.xx * sums.yy)
     r = sums.xy / np.where(spread > 0, spread, np.nan)
-    for position in np.flatnonzero(table.categorical):
+    for position in np.flatnonzero(table.categorical).tolist():
         r[position] = mean_size(level_moments(table, y, position), _point_biserial)[0]
     return r

@@ -1,4 +1,4 @@
-"""Everything that is learnt from rows. A ranking, a fold and a half-sample all come through here."""
+"""Everything that is learnt from rows, for a ranking, a fold or a half-sample alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

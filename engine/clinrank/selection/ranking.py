@@ -147,7 +147,7 @@ def _scores(scores: Scores) -> list[dict[str, Any]]:
     entries = [
         dict(zip(fields, entry, strict=True)) for entry in zip(*fields.values(), strict=True)
     ]
-    for position in np.flatnonzero(~np.isfinite(scores.value)):
+    for position in np.flatnonzero(~np.isfinite(scores.value)).tolist():
         entries[position]["note"] = _UNSCORED if np.isnan(scores.value[position]) else _INFINITE
     for position, note in scores.notes.items():
         entries[position]["note"] = note

@@ -17,7 +17,7 @@ class Moments(NamedTuple):
     """Over each column's own rows. Means are measured from `origin`, a value of the column."""
 
     origin: Floats
-    count: Floats
+    count: Floats  # type: ignore[assignment]
     mean: Floats
     squares: Floats
 
@@ -25,7 +25,7 @@ class Moments(NamedTuple):
 class Comoments(NamedTuple):
     """Centred sums of each column, x, with one variable, y, over the column's own rows."""
 
-    count: Floats
+    count: Floats  # type: ignore[assignment]
     xx: Floats
     xy: Floats
     yy: Floats

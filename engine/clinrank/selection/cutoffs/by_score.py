@@ -65,7 +65,7 @@ def elbow(candidates: Candidates) -> Choice:
 
 
 def _before_the_fall(falling: Floats) -> int:
-    """Up to the point farthest below the line from first to last; failing that, the largest drop."""
+    """Up to the point farthest below the line from first to last, or else the largest drop."""
     if len(falling) < 2 or falling[0] - falling[-1] <= _ROUNDING * abs(falling[0]):
         return len(falling) if falling.any() else 0
     scaled = (falling - falling[-1]) / (falling[0] - falling[-1])

@@ -1,4 +1,4 @@
-"""What stands beside each top feature's rank: its shape, direction and effect, and what it repeats."""
+"""Beside a top feature's rank: its shape, direction and effect, and what it repeats."""
 
 from typing import Any
 

@@ -67,5 +67,5 @@ def _cox(terms: Floats, outcome: Outcome) -> tuple[float, float]:
 
 def _sandwich(influence: Floats, outcome: Outcome) -> float:
     if outcome.groups is not None:
-        influence = np.bincount(outcome.groups, influence)
+        influence = np.bincount(outcome.groups, influence).astype(np.float64)
     return float(influence @ influence) if len(influence) > 1 else np.nan
