@@ -2129,6 +2129,7 @@ components:
             separator: null
             decimal: null
             encoding: null
+            day_first: null
         missing:
           default: available
           description: Use each column's own rows, drop incomplete rows, or fill (categories with the
@@ -2233,7 +2234,6 @@ components:
         cutoffs:
           default:
           - auto
-          - log2
           - 50%
           items:
             type: string
@@ -2401,6 +2401,12 @@ components:
           const: evaluate
           title: Kind
           default: evaluate
+        missing:
+          additionalProperties:
+            type: number
+          type: object
+          title: Missing
+          description: The share missing of each feature that has gaps.
         validation:
           $ref: '#/components/schemas/Validation'
         folds:
@@ -2445,6 +2451,7 @@ components:
       - set_aside
       - warnings
       - provenance
+      - missing
       - validation
       - folds
       - cluster_on
@@ -2606,6 +2613,14 @@ components:
           default: null
           description: How many columns each split tries. By default, the square root of their number.
           title: Tries
+        majority:
+          default: 0.7
+          description: The most of the error that the commonest class counts for. 1 gives the plain error
+            rate.
+          maximum: 1
+          minimum: 0.5
+          title: Majority
+          type: number
       title: ForestOptions
       type: object
     GainOptions:
@@ -3349,6 +3364,7 @@ components:
             separator: null
             decimal: null
             encoding: null
+            day_first: null
         missing:
           default: available
           description: Use each column's own rows, drop incomplete rows, or fill (categories with the
@@ -3445,7 +3461,7 @@ components:
             $ref: '#/components/schemas/Correlation'
           type: array
           title: Correlations
-          description: The strongest first.
+          description: The 2,000 strongest at most, first to last, among 200 features at most.
       type: object
       required:
       - rows
@@ -3577,6 +3593,7 @@ components:
             separator: null
             decimal: null
             encoding: null
+            day_first: null
         missing:
           default: available
           description: Use each column's own rows, drop incomplete rows, or fill (categories with the
@@ -3870,11 +3887,11 @@ components:
           title: Header Row
         separator:
           anyOf:
-          - maxLength: 1
-            minLength: 1
+          - pattern: ^[\t !#-/:-@\[-`{-~\x01\x1f]$
             type: string
           - type: 'null'
           default: null
+          description: 'One ASCII character: a tab, a space or punctuation.'
           title: Separator
         decimal:
           anyOf:
@@ -3884,13 +3901,23 @@ components:
             type: string
           - type: 'null'
           default: null
+          description: The decimal mark; the other one then marks thousands.
           title: Decimal
         encoding:
           anyOf:
           - type: string
           - type: 'null'
           default: null
+          description: Such as `cp1251` or `shift_jis`. Unicode and Windows-1252 need none.
           title: Encoding
+        day_first:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          default: null
+          description: Whether 01/02/2024 is in February. Asked for only if the dates are used and do
+            not tell.
+          title: Day First
       title: ReadOptions
       type: object
     Readiness:
@@ -3927,6 +3954,11 @@ components:
           - type: string
           - type: 'null'
           title: Separator
+        decimal:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Decimal
         sheet:
           anyOf:
           - type: string
@@ -4322,6 +4354,7 @@ components:
             separator: null
             decimal: null
             encoding: null
+            day_first: null
         dataset_id:
           anyOf:
           - type: string
@@ -4374,6 +4407,12 @@ components:
           - type: 'null'
           title: Sha256
           description: Of the uploaded bytes.
+        warnings:
+          items:
+            $ref: '#/components/schemas/Notice'
+          type: array
+          title: Warnings
+          description: Such as unreadable cells, and levels that the fitted table did not have.
       type: object
       required:
       - rows

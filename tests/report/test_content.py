@@ -67,8 +67,8 @@ def test_each_shape_is_told_as_it_is():
     table = pd.DataFrame({"dose": dose, "up": rising, "down": 6 - rising, "readmit_30d": event})
     told = sections("rank", table, methods=["anova_f"], cutoff="all")[1]["answer"]
     assert "is 60% when 1 and 70% when 5, against 20% between" in told
-    assert "rises from 10% when 1 to 70% when 5" in told
-    assert "falls from 70% when 1 to 10% when 5" in told
+    assert "rises from 10% when 1, to 70% when 5" in told
+    assert "falls from 70% when 1, to 10% when 5" in told
 
 
 def test_noise_is_not_called_a_finding():

@@ -35,7 +35,7 @@ def run(
         from clinrank.jobs import KINDS
 
         parsed = KINDS[kind].spec.parse(fields)
-        result = KINDS[kind].run(file, parsed).result
+        result: Any = KINDS[kind].run(file, parsed).result
     if as_json:
         print(result.model_dump_json(ensure_ascii=True))
     else:

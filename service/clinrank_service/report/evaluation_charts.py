@@ -78,7 +78,7 @@ def by_size(result: EvaluateResult) -> Figure:
     by_count = sorted(result.variants, key=lambda variant: variant.n_features)
     for model, colour, marker in zip(models, SERIES, MARKERS, strict=False):
         axes.plot([], color=colour, marker=marker, label=model)
-        for method, dashes in zip(methods or [None], _DASHES, strict=False):
+        for method, dashes in zip(methods or [""], _DASHES, strict=False):
             # Each line ends at the baseline.
             path = [v for v in by_count if v.classifier == model and v.method in (method, None)]
             points = [(variant.n_features, variant.metrics[metric].mean) for variant in path]

@@ -81,7 +81,7 @@ def _score_panel(axes: Axes, method: str, features: Sequence[Feature], colours: 
         axes.set_xlabel("with its 95% interval")
         if no_effect == 1:
             _log_scale(axes)
-    for row in np.flatnonzero(np.isnan(value)):
+    for row in np.flatnonzero(np.isnan(value)).tolist():
         why = (found[row].note or "no score").partition(":")[0]
         place = axes.get_yaxis_transform()
         axes.text(0.02, row, label(why), transform=place, va="center", color=MUTED, size=8.5)
@@ -131,20 +131,14 @@ def correlations(names: Sequence[str], values: Sequence[Sequence[float | None]])
     axes = figure.add_subplot()
     edges = np.arange(size + 1) - 0.5
     axes.pcolormesh(edges, edges, matrix, cmap=_DIVERGING, vmin=-1, vmax=1, ec="white", lw=1)
+    crowded = size > 14
+    points = 7.5 if crowded else 8.5
     for row, column in np.argwhere(np.abs(matrix) >= (_NOTABLE if size > 10 else 0)):
         value = matrix[row, column]
         text = fixed(value).replace("-", "\N{MINUS SIGN}")
-        text = text.replace("0.", ".") if size > 14 else text
+        text = text.replace("0.", ".") if crowded else text
         colour = "white" if abs(value) > 0.65 else INK if abs(value) >= _NOTABLE else MUTED
-        axes.text(
-            column,
-            row,
-            text,
-            ha="center",
-            va="center",
-            size=8.5 if size <= 14 else 7.5,
-            color=colour,
-        )
+        axes.text(column, row, text, ha="center", va="center", size=points, color=colour)
     numbered = [f"{label(name)}  ({place})" for place, name in enumerate(names, 1)]
     name_rows(axes, numbered, [True] * size)
     axes.set_xticks(range(size - 1), [f"({place})" for place in range(1, size)])
