@@ -54,6 +54,22 @@ def encode_text(cells: pl.Series, columns: int = 1) -> tuple[Floats, list[pl.Ser
     ]
 
 
+def all_different(hashes: NDArray[np.uint64]) -> bool:
+    """Several times quicker than numbering them."""
+    ordered = np.sort(hashes)
+    return not np.any(ordered[1:] == ordered[:-1])
+
+
+def merge_spellings(pieces: list[pl.Series], rows: int) -> tuple[pl.Series, list[Floats]]:
+    """One list of spellings for several, and for each of those the new codes of its own."""
+    spellings = pl.concat(pieces)
+    if 2 * len(spellings) > rows and all_different(spellings.hash().to_numpy()):
+        codes = np.arange(len(spellings), dtype=np.float64)
+    else:
+        (codes,), (spellings,) = encode_text(spellings)
+    return spellings, np.split(codes, np.cumsum([len(piece) for piece in pieces[:-1]]))
+
+
 def encode_numbers(values: NDArray[np.float64 | np.uint64]) -> tuple[Floats, Ints]:
     """A code for each distinct bit pattern, and the first position of each code."""
     codes, firsts, _ = _numbered(values.view(np.uint64)[None])

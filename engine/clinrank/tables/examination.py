@@ -80,8 +80,11 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         ranked = np.flatnonzero(screened.ranked)
         groups = _patients(typed, screened, outcome, flow, remarks)
         if outcome is not None:
-            adjusted = Table(tuple(map(typed.column, covariates)), typed.values[covariates])
-            outcome = replace(outcome, groups=groups, covariates=adjusted if covariates else None)
+            if groups is not None:
+                outcome = replace(outcome, groups=groups)
+            if covariates:
+                adjusted = Table(tuple(map(typed.column, covariates)), typed.values[covariates])
+                outcome = replace(outcome, covariates=adjusted)
             _warn_of_scarcity(outcome, len(ranked), remarks)
 
     request.reading.notes = remarks.notes()

@@ -1,5 +1,7 @@
 """A bounded look at the start of an upload, so that a misspelt column is refused at once."""
 
+import re
+
 from clinrank.errors import InputError
 from clinrank.schema import Spec
 from clinrank.tables.reading.cells import name_columns
@@ -18,9 +20,12 @@ def check_columns(head: bytes, complete: bool, spec: Spec) -> None:
     `complete` says that the head is the whole file. Any other fault is left for the job to find.
     """
     required = list(dict.fromkeys(spec.named_columns()))
+    first_line = re.split(rb"[,;\t|\r]", head.partition(b"\n")[0].replace(b'"', b""))
+    if {name.encode(errors="replace") for name in required} <= set(first_line):
+        return  # the usual case, in which nothing could be refused
     request = Request(getattr(spec, "read", ReadOptions()), required)
     try:
-        if required and format_of(head) is Format.TEXT:
+        if format_of(head) is Format.TEXT:
             _check_text(head, complete, request)
     except InputError as error:
         if error.code == "unknown_column":

@@ -30,6 +30,7 @@ class Reading(Result):
     format: str = "data_frame"
     encoding: str | None = None
     separator: str | None = None
+    decimal: str | None = None
     sheet: str | None = None
     header_row: int | None = None
     notes: list[Notice] = Field(default_factory=list)

@@ -8,7 +8,7 @@ import numpy as np
 
 from clinrank.arrays import Bools, Floats
 from clinrank.errors import InputError
-from clinrank.tables.codes import count_codes, encode_numbers, recode
+from clinrank.tables.codes import count_codes, recode
 from clinrank.tables.columns.labels import level_key
 from clinrank.tables.columns.recipe import Match
 from clinrank.tables.columns.typed import Typed
@@ -101,13 +101,14 @@ def resolve(typed: Typed, spec: ReadingSpec, remarks: Remarks) -> Resolved:
     if not typed.summary.present[position]:
         raise InputError("no_outcome", f"The target {name!r} has no values.")
     _refuse_identifier(typed, position, spec)
-    task = _task(typed, position, spec)
+    numbers = None if position in typed.distinct else _class_numbers(typed, position, spec)
+    task = _task(typed, numbers, spec)
     time = _follow_up(typed) if spec.time else None
     if task is Task.REGRESSION:
         known = ~np.isnan(values)
         outcome, positive = Outcome(name, task, values[known]), None
     else:
-        classes = _classes(typed, position, spec)
+        classes = _classes(typed, numbers, spec)
         lookup, labels, positive = _class_lookup(classes, name, spec, remarks)
         if task is Task.SURVIVAL and positive is None:
             detail = f"A survival target is binary, and {name!r} is not. Give `positive`."
@@ -150,23 +151,30 @@ def _refuse_identifier(typed: Typed, position: int, spec: ReadingSpec) -> None:
         raise InputError("identifier_target", detail)
 
 
-def _task(typed: Typed, position: int, spec: ReadingSpec) -> Task:
-    if spec.task is Task.REGRESSION and position in typed.distinct:
-        detail = f"Regression needs numbers, and {typed.names[position]!r} holds labels."
+def _class_numbers(typed: Typed, position: int, spec: ReadingSpec) -> Floats | None:
+    """A numeric target's distinct values, unless they are clearly a quantity."""
+    values, (_, low, high, whole) = typed.values[position], typed.summary
+    if whole[position] and high[position] - low[position] < _MOST_CLASSES:
+        counts = count_codes(values - low[position] if low[position] else values, _MOST_CLASSES)
+        return np.flatnonzero(counts) + low[position]
+    if not (spec.positive or spec.negative) and len(np.unique(values[:1000])) > _MOST_CLASSES + 1:
+        return None
+    return np.unique(values[~np.isnan(values)])
+
+
+def _task(typed: Typed, numbers: Floats | None, spec: ReadingSpec) -> Task:
+    labelled = len(typed.names) - 1 in typed.distinct
+    if spec.task is Task.REGRESSION and labelled:
+        detail = f"Regression needs numbers, and {spec.target!r} holds labels."
         raise InputError("unsuitable_target", detail)
     if spec.task or spec.time:
         return spec.task or Task.SURVIVAL
-    if spec.positive or spec.negative or position in typed.distinct:
+    if spec.positive or spec.negative or labelled:
         return Task.CLASSIFICATION
-    values = typed.values[position]
-    most = _FEW_VALUES if typed.summary.whole[position] else 2
     # Ten patients' ten different stays are no classes.
-    most = min(most, max(typed.summary.present[position] // 2, 2))
-    for part in (values[:1000], values):
-        _, firsts = encode_numbers(part + 0.0)
-        if np.count_nonzero(~np.isnan(part[firsts])) > most:
-            return Task.REGRESSION
-    return Task.CLASSIFICATION
+    most = min(_FEW_VALUES, typed.summary.present[-1] // 2) if typed.summary.whole[-1] else 2
+    few = numbers is not None and len(numbers) <= max(most, 2)
+    return Task.CLASSIFICATION if few else Task.REGRESSION
 
 
 def _follow_up(typed: Typed) -> Floats:
@@ -179,19 +187,17 @@ def _follow_up(typed: Typed) -> Floats:
     return typed.values[0]
 
 
-def _classes(typed: Typed, position: int, spec: ReadingSpec) -> _Classes:
-    values, recipe = typed.values[position], typed.recipes[position]
-    if position in typed.distinct:
+def _classes(typed: Typed, numbers: Floats | None, spec: ReadingSpec) -> _Classes:
+    values, recipe = typed.values[-1], typed.recipes[-1]
+    if recipe.levels:
         return _Classes(list(recipe.levels), values, recipe.match)
-    codes, firsts = encode_numbers(values + 0.0)
-    numbers = np.unique(values[firsts][~np.isnan(values[firsts])])
-    many = len(numbers) > max(min(_MOST_CLASSES, len(values) / 2), 2)
-    if many and not (spec.positive or spec.negative):
+    most = np.inf if spec.positive or spec.negative else min(_MOST_CLASSES, len(values) / 2)
+    if numbers is None or len(numbers) > max(most, 2):
         detail = f"The target {spec.target!r} has too many values for classes. Set `task`."
         raise InputError("unsuitable_target", detail)
-    places = np.searchsorted(numbers, values[firsts])
-    recode(codes, np.where(np.isnan(values[firsts]), np.nan, places))
-    return _Classes(list(map(number_label, numbers.tolist())), codes, "number")
+    if not np.array_equal(numbers, np.arange(len(numbers))):
+        values = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
+    return _Classes(list(map(number_label, numbers.tolist())), values, "number")
 
 
 def _class_lookup(

@@ -112,14 +112,14 @@ def with_decimal(
     if ambiguous and not mark:
         mark = shown() or recipe.decimal
     if ambiguous and not mark:
-        commas = ["," in label for label, number in numbers.parsed.items() if number.ambiguous]
-        if not any(commas):
-            mark = "."
-        elif all(commas) and len(ambiguous) == len(numbers.parsed):
-            mark = ","  # either reading scales every value alike, which changes no rank
+        marked = "," if any("," in label for label in numbers.parsed) else "."
+        bare = [number.value(None) for number in numbers.parsed.values() if not number.ambiguous]
+        # If every value has the mark, either reading scales them alike and changes no rank.
+        if not bare or (marked == "." and max(bare) < 100):
+            mark = "," if marked == "," else "."
         else:
             detail = (
-                f"The commas in {name!r} may mark decimals or thousands. "
+                f"The {marked!r} in the numbers of {name!r} may mark decimals or thousands. "
                 "Set `read.decimal` to the file's decimal mark."
             )
             raise InputError("ambiguous_number", detail)

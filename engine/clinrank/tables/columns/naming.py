@@ -42,19 +42,24 @@ _PERSONAL = _set(
 )
 _WHOSE_NAME = _PEOPLE | _set("first last full given family middle maiden")
 _CONTACT_FILLERS = _WHOSE_NAME | _NUMBERS | _set("home work contact line name")
-_CODES = _set("code icd drg zip zipcode postcode snomed loinc")
-_CODE_FILLERS = _set("primary principal main secondary diagnosis dx cm ms apr patient home")
+_CODES = _set("code icd drg zip zipcode postcode snomed loinc diagnosis diag dx")
+_CODE_FILLERS = _set("primary principal main secondary admitting cm ms apr patient home")
 _DATES = _set("date dt dob dod datetime timestamp datum birthdate birthday admittime dischtime")
 _TIME_UNITS = _set(
     "time times duration length period day days week weeks month months year years yr yrs hours"
 )
 _SHORT_UNITS = _set("d m mo mos y t in of total")
-_FOLLOW_UP = _set("followup fu fup survival surv os pfs dfs rfs efs dss tte censor censoring")
-_SURVIVAL_FILLERS = _set("overall free disease progression relapse event observed at last")
+_FOLLOW_UP = _set(
+    "followup fu fup survival surv os pfs dfs rfs efs dss tte censor censoring followed survived"
+)
+_SURVIVAL_FILLERS = _set(
+    "overall free disease progression relapse recurrence event observed at last"
+)
 _ENDPOINTS = _set(
     "event outcome death died censor censoring censored followup fu relapse recurrence progression"
     " endpoint contact"
 )
+_AT_RISK = (["at", "risk"], ["person"], ["event", "free"], ["recurrence", "free"])
 _MEASURES = _TIME_UNITS | _set(
     "age count counts weight height score level dose cost costs charge charges amount total income"
     " rate size volume pressure since until ratio value load concentration salary price pulse los"
@@ -79,7 +84,7 @@ _TELLING = (
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NOT_LETTERS = re.compile(r"[^a-z\n]+")
 _JOINED = re.compile(
-    r"\b(patient|subject|subj|person|pt|record|case|study|row|fu|surv|survival|os|followup|admit"
+    r"\b(patient|subject|subj|person|pt|record|case|study|row|fu|rfs|pfs|dfs|surv|survival|os|followup|admit"
     r"|discharge|visit)(?=(?:id|no|nr|num|number|time|days|months|date)\b)"
 )
 
@@ -142,7 +147,7 @@ def _is_follow_up(words: list[str], target_stems: set[str]) -> bool:
     rest = [word for word in rest if word not in ("to", "until", "till", "or", "last", "first")]
     ends = [word in _ENDPOINTS or word[:5] in target_stems for word in rest]
     onwards = not {"to", "until", "till"}.isdisjoint(words) or set(rest) <= _ENDPOINTS - {"contact"}
-    return timed and ((bool(ends) and all(ends) and onwards) or rest == ["at", "risk"])
+    return timed and ((bool(ends) and all(ends) and onwards) or rest in _AT_RISK)
 
 
 def is_measure(name: str) -> bool:

@@ -21,6 +21,7 @@ _FAMILY = [
 ]
 _HIGH = np.array([9, *_FAMILY])
 _LOW = -np.array([1, 7, 8, 9, 9.9, 9.99, *_FAMILY])
+_CUSTOMARY = {1, 9, *_NINES, 999.9, 999.99, 9999.9, 9999.99}
 _FEWEST_OTHERS = 10
 _REPEATED = 3
 
@@ -79,9 +80,11 @@ def _judge(name: str, column: Floats, codes: Floats) -> Sentinels:
         others = np.repeat(values[:start][real[:start]], counts[:start][real[:start]])
         suspects = (sign * values[start:]).tolist()
         verdict = judge(name, values[start], int(counts[start:].sum()), others)
-        if verdict:
+        # A lone 88 or -7 is too easily real.
+        customary = values[-1] in _CUSTOMARY or counts[start:].sum() >= _REPEATED
+        if verdict and customary:
             return Sentinels(suspects, [])
-        if verdict is None and not possible:
+        if verdict is not False and not possible:
             possible = suspects
     return Sentinels([], possible)
 
@@ -127,5 +130,5 @@ def _judge_low(name: str, code: float, count: int, others: Floats) -> bool | Non
     # Zero and below may be the usual values of a signed measurement that is mostly absent.
     if others[0] == 0:
         return None
-    apart = code - nearest > spread / 2
+    apart = nearest < 0 or code > spread / 2
     return True if len(others) >= _FEWEST_OTHERS and (count >= _REPEATED or apart) else None

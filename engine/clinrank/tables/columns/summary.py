@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank import threads
-from clinrank.arrays import Bools, Floats, Ints, kernel
+from clinrank.arrays import Bools, Floats, Ints, summing_kernel
 
-_MAGNITUDE = 2**63 - 1
+_LANES = 128
 
 
 class Summary(NamedTuple):
@@ -22,29 +22,32 @@ class Summary(NamedTuple):
             part[position] = fresh[0]
 
 
-@kernel
-def _summarise(values: Floats, found: Ints) -> None:
-    """Floats are compared as integers that sort alike, since only those loops vectorise."""
+@summing_kernel
+def _summarise(values: Floats, found: Floats) -> None:
+    # One running minimum does not vectorise where there may be NaN; many side by side do.
+    lows, highs = np.empty(_LANES), np.empty(_LANES)
     for j in range(len(values)):
-        column = values[j]
-        bits = column.view(np.int64)
-        present, fractions, low, high = 0, 0, _MAGNITUDE, -_MAGNITUDE - 1
-        for i in range(len(column)):
-            x = column[i]
-            key = bits[i] ^ ((bits[i] >> 63) & _MAGNITUDE)
-            present += x == x
-            fractions += x > np.floor(x)
-            low = min(low, key if x == x else _MAGNITUDE)
-            high = max(high, key if x == x else -_MAGNITUDE - 1)
-        found[j, 0], found[j, 1] = present, fractions
-        found[j, 2] = low ^ ((low >> 63) & _MAGNITUDE)
-        found[j, 3] = high ^ ((high >> 63) & _MAGNITUDE)
+        lows[:], highs[:] = np.inf, -np.inf
+        present = fractions = 0.0
+        for start in range(0, values.shape[1], _LANES):
+            part = values[j, start : start + _LANES]
+            for lane in range(len(part)):
+                x = part[lane]
+                lows[lane] = x if x < lows[lane] else lows[lane]
+                highs[lane] = x if x > highs[lane] else highs[lane]
+                present += 1.0 if x == x else 0.0
+                fractions += 1.0 if x > np.floor(x) else 0.0
+        low, high = np.inf, -np.inf
+        for lane in range(_LANES):
+            low, high = min(low, lows[lane]), max(high, highs[lane])
+        found[j, 0], found[j, 1], found[j, 2], found[j, 3] = present, fractions, low, high
 
 
 def summarise(values: Floats) -> Summary:
-    found = np.empty((len(values), 4), np.int64)
+    found = np.empty((len(values), 4))
     threads.blocks(
         lambda a, b: _summarise(values[a:b], found[a:b]), len(values), work=values.size / 2
     )
+    found[found[:, 0] == 0, 2:] = np.nan
     present, fractions, low, high = found.T.copy()
-    return Summary(present, low.view(np.float64), high.view(np.float64), fractions == 0)
+    return Summary(present.astype(np.int64), low, high, fractions == 0)

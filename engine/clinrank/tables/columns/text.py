@@ -16,7 +16,8 @@ from clinrank.tables.reading.cells import Cells
 from clinrank.tables.remarks import Remarks, Topic, counted
 from clinrank.tables.spellings import MISSING_CODES, clean, number_label
 
-_SAMPLE = 200
+_SAMPLE = 120
+_MANY = 100_000
 
 CENSORED = Topic(
     "censored_values",
@@ -68,10 +69,12 @@ class TextColumn:
     @cached_property
     def sample(self) -> Counter[str]:
         """Some of `counts`, the same whatever the rows' order, and cheap however many there are."""
-        if len(self.spellings) <= _SAMPLE:
+        if np.count_nonzero(self.sizes) <= _SAMPLE:
             return Counter(dict(sorted(self.counts.items())))
-        hashes = np.where(self.sizes > 0, self.spellings.hash().to_numpy(), np.iinfo(np.uint64).max)
-        drawn = np.flatnonzero(hashes < np.partition(hashes, _SAMPLE)[_SAMPLE])
+        hashes = self.spellings.hash().to_numpy()
+        bar = 2**64 // max(int(np.count_nonzero(self.sizes)), _SAMPLE) * _SAMPLE - 1
+        drawn = np.flatnonzero(hashes <= np.uint64(bar))
+        drawn = drawn[self.sizes[drawn] > 0]
         labels = zip(
             map(clean, self.spellings.gather(drawn)), self.sizes[drawn].tolist(), strict=True
         )
@@ -114,16 +117,21 @@ class TextColumn:
 
     def to_presence(self) -> int:
         """Only mark the gaps, in a column that will not be ranked. Gives the distinct values."""
-        if len(self.spellings) <= _SAMPLE:
+        if np.count_nonzero(self.sizes) <= _SAMPLE:
             self._rewrite(list(self.labels))
             return len(self.counts)
+        # Among very many values, a missing code that occurs just once is not worth the search.
+        tried = np.flatnonzero(self.sizes > (np.count_nonzero(self.sizes) > _MANY))
+        text = self.spellings.gather(tried)
         codes = ["", *MISSING_CODES] if self.gaps.default_missing else [""]
         if self.gaps.missing_codes:
-            codes += [text for text in self.spellings if self.gaps.is_gap(clean(text))]
-        gaps = self.spellings.str.strip_chars().is_in(codes).to_numpy()
-        if gaps.any():
-            recode(self.codes, np.where(gaps, np.nan, np.arange(len(gaps))))
-        return int(np.count_nonzero(self.sizes[~gaps]))
+            codes += [label for label in map(str.strip, text) if self.gaps.is_gap(clean(label))]
+        gaps = tried[text.str.strip_chars().is_in(codes).to_numpy()]
+        if len(gaps):
+            lookup = np.arange(len(self.spellings), dtype=np.float64)
+            lookup[gaps] = np.nan
+            recode(self.codes, lookup)
+        return int(np.count_nonzero(self.sizes)) - len(gaps)
 
     def _rewrite(self, values: list[float] | list[int] | Floats) -> None:
         """`values` has one entry for each of `labels`."""

@@ -19,6 +19,7 @@ from clinrank.tables.columns.inference import (
 )
 from clinrank.tables.columns.labels import label_recipe
 from clinrank.tables.columns.naming import Hint, hints_of
+from clinrank.tables.columns.numbers import parse_number
 from clinrank.tables.columns.recipe import ColumnRecipe, Mark
 from clinrank.tables.columns.sentinels import find_sentinels
 from clinrank.tables.columns.summary import Summary, summarise
@@ -160,8 +161,10 @@ class Typist:
         if not column.sample:
             column.to_presence()
             return recipe
+        if not forced and not any(map(parse_number, column.sample)):
+            return None
         numbers = sort_out(column.sample, recipe)
-        if not forced and len(column.spellings) > _MANY_LABELS:
+        if not forced and np.count_nonzero(column.sizes) > _MANY_LABELS:
             # Spare a million record numbers the full look.
             few = 4 * len(numbers.parsed) < len(column.sample)
             if few or hint in KEY_HINTS or are_codes(name, numbers):

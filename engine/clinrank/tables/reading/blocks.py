@@ -19,6 +19,7 @@ from clinrank.tables.reading.strict_rows import read_rows
 from clinrank.tables.spellings import MISSING_CODES
 
 _DECIMAL_COMMA = r"^[-+]?(\d+,(\d\d?|\d{4,})|0,\d+|\d{1,3}(\.\d{3})+,\d+)$"
+_POINT_OR_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
 class Tally(NamedTuple):
@@ -190,7 +191,7 @@ def _numbers_among(
     if counts.padding:
         cells = cells.str.strip_chars()
     numbers = cells.cast(pl.Float64, strict=False)
-    decimal = plan.decimal or _decimal_mark(cells, numbers, rows, layout)
+    decimal = plan.decimal or _decimal_mark(cells, numbers, plan.text, layout)
     if decimal == ",":
         # A point is then a thousands mark, or a stray; typing decides which.
         swapped = cells.str.replace_many([".", ","], ["?", "."])
@@ -205,19 +206,21 @@ def _numbers_among(
             nulls = tuple(set(words.filter(~text[unread // rows]).unique()) - {""})
     if counts.leading_zeros:
         text[cells.str.contains(r"^0[0-9]").arg_true().to_numpy() // rows] = True
+    if decimal is None and layout.dialect.separator == ";":
+        text |= (values > np.floor(values)).any(axis=1)  # 1.234 may be a thousand there
     text |= np.fmax.reduce(values, axis=1, initial=0) >= EXACT_INTEGERS
     return values, Plan(text, decimal, nulls, plan.settled)
 
 
-def _decimal_mark(cells: pl.Series, numbers: pl.Series, rows: int, layout: Layout) -> str | None:
-    values = numbers.to_numpy()
-    points = np.count_nonzero(values > np.floor(values))
+def _decimal_mark(cells: pl.Series, numbers: pl.Series, text: Bools, layout: Layout) -> str | None:
+    """The one that the cells prove; `text` marks columns that are known to hold no numbers."""
+    values = numbers.to_numpy().reshape(len(text), -1)
+    points = np.flatnonzero((values > np.floor(values)) & ~text[:, None])
     unread = np.flatnonzero(np.isnan(values))
     commas = unread[cells.gather(unread).str.contains(_DECIMAL_COMMA).arg_true().to_numpy()]
+    columns = len(np.unique(commas // max(values.shape[1], 1)))
     # In a comma-separated file, one column of `1,2` is more likely a list of ticked boxes.
-    if (
-        len(np.unique(commas // rows)) > (layout.dialect.separator == ",")
-        and 2 * len(commas) > points
-    ):
+    if columns > (layout.dialect.separator == ",") and 2 * len(commas) > len(points):
         return ","
-    return "." if points else None
+    some = cells.gather(points[:: len(points) // 500 + 1])
+    return None if some.str.contains(_POINT_OR_THOUSANDS).all() else "."

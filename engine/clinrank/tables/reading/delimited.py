@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from clinrank import threads
-from clinrank.arrays import Ints
 from clinrank.errors import InputError
-from clinrank.tables.codes import encode_text, recode
+from clinrank.tables.codes import merge_spellings, recode
 from clinrank.tables.reading.blocks import Block, Parsed, Plan, parse_block, tally
 from clinrank.tables.reading.cells import Cells, Header, name_columns
 from clinrank.tables.reading.content import PIECE, Content, decoded
@@ -22,8 +21,8 @@ from clinrank.tables.remarks import counted
 HEAD_BYTES = 2**16
 HEAD_LINES = 120
 _FEWEST_HEAD_LINES = 8
-# Small, as it is parsed alone and the slow way, to learn which columns hold text.
-_FIRST_BLOCK = 2**18
+# A larger file starts with a small block, parsed the slow way to learn which columns hold text.
+_ONE_BLOCK = 2**20
 # polars' work for each column of each block must stay small beside the parsing.
 _BLOCK_BYTES_PER_COLUMN = 2_000
 _LONGEST_QUOTED_LINES = 1_000
@@ -120,7 +119,9 @@ def _blocks(
 ) -> list[Block]:
     """Runs of whole rows."""
     usual = max(PIECE, len(layout.names) * _BLOCK_BYTES_PER_COLUMN)
-    size = usual if stop - start <= usual else max(_FIRST_BLOCK, usual // 16)
+    size = stop - start
+    if size > _ONE_BLOCK:
+        size = min(size, usual) // 16
     blocks: list[Block] = []
     line, rows = layout.lines_above + 1, 0
     while start < stop:
@@ -136,10 +137,10 @@ def _blocks(
             counts = tally(memoryview(data)[:end], layout.dialect.separator)
         blocks.append(Block(start, start + end, line, counts))
         start, line, size = start + end, line + counts.lines, usual
-        # Blank lines have no separators, and the lines of one quoted value may have any.
-        if not counts.quotes:
-            rows += min(counts.lines, counts.separators // max(len(layout.names) - 1, 1))
-            request.limit_shape(rows=rows)
+        # Blank lines have no separators, and a quoted value may hold both lines and separators.
+        most = min(counts.lines, counts.separators // max(len(layout.names) - 1, 1))
+        rows += most // 2 if counts.quotes else most
+        request.limit_shape(rows=rows)
     return blocks
 
 
@@ -187,18 +188,13 @@ def _fill(
         # Words came late in a column of numbers, whose earlier cells are needed as text too.
         plan = Plan(text, first.plan.decimal)
 
-    cells.decimal = first.plan.decimal
-    kept: list[Ints] = [
-        np.arange(offset, offset + len(part.lines))
-        for offset, part in zip(offsets, parts, strict=False)
-    ]
+    cells.decimal = request.reading.decimal = first.plan.decimal
 
     def merge(place: int) -> pl.Series:
         pieces = [part.spellings.pop(place) for part in parts]
         if len(pieces) == 1:
             return pieces[0]
-        codes, (spellings,) = encode_text(pl.concat(pieces))
-        lookups = np.split(codes[0], np.cumsum([len(piece) for piece in pieces]))
+        spellings, lookups = merge_spellings(pieces, cells.rows)
         for offset, part, lookup in zip(offsets, parts, lookups, strict=False):
             recode(cells.values[slots[place], offset : offset + len(part.lines)], lookup)
         return spellings
@@ -206,7 +202,9 @@ def _fill(
     places = np.flatnonzero(text).tolist()
     merged = threads.each(merge, places, work=cells.rows * (len(parts) > 1) * 10)
     cells.spellings = {names[place]: spelt for place, spelt in zip(places, merged, strict=True)}
-    cells.keep_rows(np.concatenate(kept))
+    if sum(len(part.lines) for part in parts) < cells.rows:
+        filled = zip(offsets, parts, strict=False)
+        cells.keep_rows(np.concatenate([at + np.arange(len(part.lines)) for at, part in filled]))
     cells.lines = np.concatenate([part.lines for part in parts])
     return sum(part.skipped for part in parts)
 

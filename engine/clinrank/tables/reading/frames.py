@@ -142,6 +142,9 @@ def _fill_others(
             cells.dates.add(name)
         if column.dtype.is_temporal() or column.dtype.is_decimal() or column.dtype == pl.Null:
             cells.values[slots[place]] = _as_numbers(column)
+        elif column.dtype == pl.Boolean:
+            cells.values[slots[place]] = column.cast(pl.Float64).fill_null(2).to_numpy()
+            cells.spellings[name] = pl.Series(["False", "True", ""])
         else:
             text[name] = _as_strings(column)
     batch = max(_TILE_CELLS // max(cells.rows, 1), 1)
@@ -170,8 +173,6 @@ def _as_numbers(column: pl.Series) -> Floats:
 
 
 def _as_strings(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Boolean:
-        return pl.Series(["False", "True"]).gather(column.cast(pl.UInt32))
     if column.dtype.is_nested() or isinstance(column.dtype, pl.Object | pl.Binary):
         return pl.Series([_as_text(value) for value in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)

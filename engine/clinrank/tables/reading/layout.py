@@ -133,8 +133,8 @@ def _separator(lines: list[str]) -> str:
     """The one that splits the most lines into the same number of fields."""
     text = "".join(lines)
     present = [separator for separator in _SEPARATORS if separator in text]
-    if len(present) < 2:
-        return present[0] if present else ","
+    if len(present) == 1 and present[0] in lines[0]:
+        return present[0]
     shapes = {}
     for separator in present:
         widths = Counter(len(cells) for cells in Dialect(separator).reader(lines))
@@ -142,9 +142,20 @@ def _separator(lines: list[str]) -> str:
         rows, width = max(split, default=(0, 0))
         # A header may lack the spare separator that ends every data row.
         shapes[separator] = rows + (separator != "," and width > 2 and widths[width - 1] > 0), width
-    most = max(rows for rows, _ in shapes.values())
+    most = max((rows for rows, _ in shapes.values()), default=0)
+    if 2 * most <= len(lines) and _splits_at_spaces(lines):
+        return " "
+    if not most:
+        return ","
     tied = {separator: width for separator, (rows, width) in shapes.items() if rows == most}
     return next(mark for mark, width in tied.items() if 2 * width >= max(tied.values()))
+
+
+def _splits_at_spaces(lines: list[str]) -> bool:
+    """As R's `write.table` does by default."""
+    header, *body = (_filled(cells) for cells in Dialect(" ").reader([*lines, ""]))
+    widths = set(body) - {0}
+    return header > 2 and widths in ({header}, {header + 1})
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -235,7 +246,7 @@ def _starts_with_row_names(names: list[str], rows: list[list[str]]) -> bool:
 def _looks_like_data(names: list[str], body: list[Row], required: Sequence[str]) -> bool:
     """Each column votes on whether its name is like the cells below."""
     figures = [name for name in names[:_COLUMNS_COMPARED] if _FIGURE.fullmatch(name)]
-    if _is_series(figures) or (not figures and _names_required(names, required)):
+    if _is_series(figures):
         return False
     votes = 0
     for name, column in zip(names, _columns(body, len(names)), strict=False):

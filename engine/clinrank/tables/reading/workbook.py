@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
@@ -52,11 +53,12 @@ def _limit_rectangles(content: bytes, request: Request) -> None:
 
 def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet:
     """The one asked for, or else by far the largest of those that have the spec's columns."""
+    sheet_named = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if (name := request.read.sheet) is not None:
         if name not in workbook.sheet_names:
             raise unknown("sheet", name, workbook.sheet_names)
-        return workbook.get_sheet_by_name(name)
-    sheets = [s for s in map(workbook.get_sheet_by_name, workbook.sheet_names) if s.height]
+        return sheet_named(name)
+    sheets = [s for s in map(sheet_named, workbook.sheet_names) if s.height]
     if not sheets:
         raise empty_table("The workbook is empty.")
     if len(sheets) == 1:

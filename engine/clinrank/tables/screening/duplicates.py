@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from clinrank import threads
 from clinrank.arrays import Bools, Floats, Ints
-from clinrank.tables.codes import count_codes, encode_numbers
+from clinrank.tables.codes import all_different, count_codes, encode_numbers
 from clinrank.tables.sampling import mix_rows
 
 Hashes = NDArray[np.uint64]
@@ -24,6 +24,9 @@ class Twins(NamedTuple):
 
     rows: Ints
     cluster: Ints
+
+
+NO_TWINS = Twins(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 def row_hashes(columns: list[Floats], rows: Ints | None = None) -> Hashes:
@@ -43,9 +46,8 @@ def find_twins(columns: list[Floats], among: Ints | None = None) -> Twins:
     if among is None:
         telling = _enough_to_tell_apart(columns)
         hashes = row_hashes(telling)
-        ordered = np.sort(hashes)
-        if not np.any(ordered[1:] == ordered[:-1]):
-            return Twins(np.empty(0, np.int64), np.empty(0, np.int64))
+        if all_different(hashes):
+            return NO_TWINS
         twins = _repeated(hashes)
         if len(telling) == len(columns):
             return twins
@@ -62,11 +64,11 @@ def _repeated(hashes: Hashes) -> Twins:
 
 
 def _enough_to_tell_apart(columns: list[Floats]) -> list[Floats]:
-    wanted, chosen = 2 * math.log(len(columns[0])) + 5, []
+    wanted, chosen = 1.7 * math.log(len(columns[0])), []
     for column in columns:
         chosen.append(column)
         counts = np.unique(column[:_QUICK_LOOK], return_counts=True)[1]
-        wanted += math.log(counts @ counts / counts.sum() ** 2)
+        wanted += math.log((counts @ (counts - 1) + 1) / counts.sum() ** 2)
         if wanted < 0:
             break
     return chosen

@@ -66,6 +66,8 @@ def _by_name(typed: Typed, position: int, hint: Hint) -> Finding | None:
     if hint is Hint.PERSONAL:
         return _NAME if mostly or distinct >= _FEWEST_PATIENTS else None
     enough = {Hint.PATIENT: _FEWEST_PATIENTS, Hint.RECORD: _MANY_VALUES}.get(hint, np.inf)
+    if typed.names[position].casefold() == "id":
+        enough = _FEWEST_PATIENTS
     # `visit_number` counts a patient's visits, and so starts again with each patient.
     if hint is Hint.RECORD and not re.search("id|key", typed.names[position], re.IGNORECASE):
         enough = max(enough, present / 10)

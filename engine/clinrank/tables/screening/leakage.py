@@ -118,9 +118,9 @@ class LeakSearch:
         present = counts[~np.isnan(values)]
         representative = 2 * present.sum() >= counts.sum()
         if position not in self.typed.distinct and len(present) > _CODE_VALUES:
-            if not representative:
-                return None
-            return self._measurement(values[: len(present)], present)
+            finding = self._measurement(values[: len(present)], present) if representative else None
+            if finding or len(present) > FEW_VALUES:
+                return finding
         tables = [t for t in (counts, present)[: 1 + representative] if self._beyond_chance(t)]
         if not tables:
             return None

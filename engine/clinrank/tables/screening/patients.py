@@ -17,7 +17,7 @@ _FEWEST_PATIENTS = 20
 _MOST_ROWS_EACH = 200
 _COLUMNS_COMPARED = 30
 _KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}")
-_PLACEHOLDER = re.compile(r"\D*(0+|9{2,})|-\d+|none|anonymous", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"0+|9{3,}|-\d+|none|anonymous", re.IGNORECASE)
 _NOT_PEOPLE = frozenset(
     [
         "hospital",
@@ -115,9 +115,12 @@ def patient_keys(typed: Typed, position: int, cells: Cells) -> Floats:
         levels, key = typed.recipes[position].levels, keys[commonest]
         label = levels[int(key)] if levels else f"{key:.0f}"
         numbers = np.arange(len(keys), dtype=np.float64)
+        if label == "0" and ("1" in levels if levels else 1 in keys):
+            label = "1"  # the patients are merely numbered from 0
     # Unidentified patients share a stand-in, and are not one person.
     runner_up = np.partition(sizes, -2)[-2] if len(sizes) > 1 else np.inf
-    if means_no_number(label) or (_PLACEHOLDER.fullmatch(label) and sizes.max() > 2 * runner_up):
+    stand_in = _PLACEHOLDER.fullmatch(label) and sizes.max() > 2 * runner_up
+    if means_no_number(label) or stand_in:
         numbers[commonest] = np.nan
     found = np.full(len(values), np.nan)
     found[known] = numbers[codes]

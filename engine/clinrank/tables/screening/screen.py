@@ -11,7 +11,7 @@ from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.remarks import Remarks, Topic, counted, listed
-from clinrank.tables.screening.duplicates import Twins, copies_among, find_twins
+from clinrank.tables.screening.duplicates import NO_TWINS, copies_among, find_twins
 from clinrank.tables.screening.finding import Finding
 from clinrank.tables.screening.identifiers import MIXED, distinct_values, find_identifiers
 from clinrank.tables.screening.leakage import LeakSearch
@@ -157,9 +157,8 @@ def _link(
     content = [typed.values[p] for p in np.flatnonzero(~typed.mask(keys)).tolist()]
     if outcome is not None:
         content += [np.asarray(y, np.float64) for y in (outcome.y, outcome.time) if y is not None]
-    none = Twins(np.empty(0, np.int64), np.empty(0, np.int64))
-    exact = twins = find_twins(content) if content else none
-    copies = copies_among(twins, content) if len(twins.rows) and not spec.group else none
+    exact = twins = find_twins(content) if content else NO_TWINS
+    copies = copies_among(twins, content) if len(twins.rows) and not spec.group else NO_TWINS
     named = [typed.values[p] for p in keys if typed.hints.get(typed.names[p]) is not Hint.ROW]
     if len(twins.rows) and named:
         exact = find_twins(content + named, twins.rows)

@@ -10,7 +10,7 @@ from clinrank.tables.columns.typed import Typed
 
 FEW_VALUES = 32
 _SAMPLE_ROWS = 2_000
-_PAIRS = 600
+_PAIRS = 250
 
 
 @kernel
@@ -74,12 +74,21 @@ class ClassSample:
         self.counts *= sizes / np.maximum(self.sizes, 1)
 
     def by_values(self) -> Bools:
-        first, second = (np.flatnonzero(self.y == label) for label in self.largest)
-        draws = np.random.default_rng(0).integers(2**31, size=(2, _PAIRS))
-        rises, falls, both = _pairs(
-            self.values, first[draws[0] % len(first)], second[draws[1] % len(second)]
+        rng = np.random.default_rng(0)
+        first, second = (
+            rng.choice(np.flatnonzero(self.y == label), _PAIRS) for label in self.largest
         )
+        rises, falls, both = _pairs(self.values, first, second)
         suspect = np.abs(rises - falls) > 0.7 * both
+        # Codes such as 1, 20 and 62 need not rise with the class, but tie only within one.
+        ties = both - rises - falls
+        coded = self.typed.summary.whole & (ties < 0.05 * both) & ~few_valued(self.typed)
+        rows = np.concatenate([first, second])
+        others = np.roll(rows, 1)
+        rises, falls, both = _pairs(
+            self.values[coded], rows[rows != others], others[rows != others]
+        )
+        suspect[coded] |= both - rises - falls > 0.04 * both + 8 * ties[coded]
         shares = [self.counts, self.counts[:, :-1], self.counts[:, :-1].swapaxes(1, 2)]
         suspect[self.few] |= np.min([error_share(counts) for counts in shares], axis=0) < 0.4
         many = [
@@ -101,7 +110,7 @@ def quantity_suspects(typed: Typed, y: Floats) -> Bools:
     rows = _spread(np.arange(len(y)), _SAMPLE_ROWS)
     rows = rows[np.argsort(y[rows])]
     values, count = typed.values.take(rows, axis=1), len(rows)
-    lower = _spread(np.arange(count - count // 2), _PAIRS)
+    lower = np.arange(count - count // 2)
     rises, falls, _ = _pairs(values, lower, lower + count // 2)
     suspect = (np.abs(rises - falls) > 0.9 * (rises + falls)) & (rises + falls >= 3)
     few = few_valued(typed)

@@ -1,0 +1,285 @@
+import csv
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clinrank.errors import InputError
+from clinrank.tables.dataset import load_as
+from clinrank.tables.reading import content, delimited
+from clinrank.tables.spec import ReadOptions
+from tests.tables.helpers import (
+    BASE,
+    BASE_LINES,
+    assert_same,
+    base_frame,
+    cohort,
+    column,
+    loaded,
+    reasons,
+    refusal,
+    said,
+    warned,
+)
+
+HEADER, *ROWS = BASE_LINES
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def saved(**options):
+    return base_frame().to_csv(**{"index": False} | options)
+
+
+def zipped(text):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("export.csv", text)
+    return archive.getvalue()
+
+
+def edited(line, change):
+    """The base file with one line, counted from 1, changed."""
+    return lines(*BASE_LINES[: line - 1], change(BASE_LINES[line - 1]), *BASE_LINES[line:])
+
+
+SAVED_AGAIN = {
+    "windows line ends": BASE.replace("\n", "\r\n"),
+    "doubled carriage returns": BASE.replace("\n", "\r\r\n"),
+    "mac line ends": BASE.replace("\n", "\r"),
+    "no last line end": BASE.rstrip(),
+    "end-of-file mark": BASE + "\x1a",
+    "utf-16 without a mark": BASE.encode("utf-16-le"),
+    "utf-16 big-endian": BASE.encode("utf-16-be"),
+    "utf-32": BASE.encode("utf-32"),
+    "gzip": gzip.compress(BASE.encode()),
+    "zip": zipped(BASE),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "quoted after spaces": saved(quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "decimal commas in quotes": saved(decimal=","),
+    "decimal commas and tabs": saved(sep="\t", decimal=","),
+    "decimal commas and a spare": saved(sep=";", decimal=",").replace("\n", ";\n"),
+    "spaces": saved(sep=" ", na_rep="NA"),
+    "pandas index": saved(index=True),
+    "r row names without a header": lines(HEADER, *(f"{n + 1},{r}" for n, r in enumerate(ROWS))),
+    "separator line": "sep=;\n" + saved(sep=";"),
+    "comments": lines("# Extract, first quarter", "# age, sex, bmi, and so on", *BASE_LINES),
+    "export details": lines("Report:,Readmissions", "Rows:,240", "", *BASE_LINES),
+    "group names": lines("Patient,,,Labs,,,,History,,,Stay,Outcome", *BASE_LINES),
+    "filled group names": lines("A,A,A,B,B,B,B,C,C,C,D,D", *BASE_LINES),
+    "units row": lines(HEADER, "years,,kg/m2,mg/dL,ng/mL,mL/min,mmol/L,,,,,", *ROWS),
+    "page headers": lines(HEADER, *ROWS[:100], "", HEADER, *ROWS[100:]),
+    "empty rows between": lines(HEADER, *ROWS[:5], "," * 11, "   ", *ROWS[5:]),
+    "footer with commas": lines(*BASE_LINES, "", "Printed on 5 May, 2024"),
+    "padded footer": lines(*BASE_LINES, "Source: the warehouse" + "," * 11),
+    "labelled totals": lines(*BASE_LINES, "Total,,6000,250,,,,300,,,,75"),
+    "mean and sd rows": lines(*BASE_LINES, "Mean,,27,1,,,,1,,,,", "SD,,4,1,,,,1,,,,"),
+    "spare in header only": lines(HEADER + ",", *ROWS),
+    "spare in one row": edited(9, lambda line: line + ","),
+    "markdown": lines(
+        *(f"| {line.replace(',', ' | ')} |" for line in (HEADER, ",".join(["---"] * 12), *ROWS))
+    ),
+    "psql": lines(
+        HEADER.replace(",", " | "), "---+---", *(r.replace(",", " | ") for r in ROWS), "(240 rows)"
+    ),
+    "a column twice": lines(*(f"{line},{line.split(',')[0]}" for line in BASE_LINES)),
+}
+
+
+@pytest.fixture(scope="module")
+def base():
+    return loaded(BASE)
+
+
+@pytest.fixture(params=["one block", "many blocks"])
+def as_file(request, tmp_path, monkeypatch):
+    """Writes a file, which is then read whole or as a large one would be."""
+    if request.param == "many blocks":
+        for module in (content, delimited):
+            monkeypatch.setattr(module, "PIECE", 2_000)
+        monkeypatch.setattr(delimited, "_ONE_BLOCK", 500)
+        monkeypatch.setattr(delimited, "_BLOCK_BYTES_PER_COLUMN", 0)
+
+    def write(text):
+        path = tmp_path / "upload"
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("form", SAVED_AGAIN)
+def test_a_file_saved_again_gives_the_same_table(form, base, as_file):
+    dataset = loaded(as_file(SAVED_AGAIN[form]))
+    assert_same(dataset, base)
+    assert dataset.report.rows == 240
+
+
+def test_skipped_lines_are_reported():
+    dataset = loaded(lines("Extract", "", HEADER, *ROWS, "(240 rows affected)"))
+    assert "lines 1 to 2 above the table and 1 line below" in dataset.report.warnings[0].message
+    assert dataset.report.reading.header_row == 3
+
+
+def test_totals_without_a_label_are_not_a_patient():
+    frame = cohort(60, visits=lambda rng, y: rng.poisson(3, len(y)))
+    total = ",".join(map(str, frame.sum()))
+    assert loaded(frame.to_csv(index=False) + total, "y").report.rows == 60
+
+
+def test_a_last_patient_with_a_total_gastrectomy_stays():
+    frame = cohort(60, resection=["Partial", "Total"] * 30)[["resection", "marker", "y"]]
+    assert loaded(frame.to_csv(index=False), "y").report.rows == 60
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "words"),
+    [
+        (200, lambda row: row.rsplit(",", 2)[0], "'ward'"),
+        (200, lambda row: row.replace(",", ",SECRET,", 1), "'readmit_30d'"),
+        (2, lambda row: row + ",SECRET", "'readmit_30d'"),
+        (241, lambda row: row[:4], "'bmi'"),
+        (77, lambda row: "SECRET", "'sex'"),
+    ],
+)
+def test_a_ragged_row_is_named_by_line_and_column(line, change, words, as_file):
+    error = refusal(as_file(edited(line, change)))
+    assert error.code == "ragged_row"
+    assert f"Line {line} " in error.detail
+    assert words in error.detail
+    assert "SECRET" not in error.detail
+
+
+def test_a_short_and_a_long_row_do_not_cancel_out(as_file):
+    rows = [*ROWS[:150], ROWS[150] + ",1", ROWS[151].rsplit(",", 1)[0], *ROWS[152:]]
+    assert "Line 152 " in refusal(as_file(lines(HEADER, *rows))).detail
+
+
+def test_a_value_pushed_into_the_spare_field_is_refused(as_file):
+    rows = [row + "," for row in ROWS]
+    rows[180] = ROWS[180].replace(",", ",x,", 1)
+    assert "Line 182 " in refusal(as_file(lines(HEADER, *rows))).detail
+
+
+def test_an_extra_empty_field_is_refused_where_it_could_be_a_pushed_gap():
+    text = lines("y,ward,bmi", *["1,A,20", "0,B,"] * 10, "1,Smith, J,")
+    assert refusal(text, "y").code == "ragged_row"
+
+
+def test_an_open_quote_does_not_swallow_rows(as_file):
+    text = edited(100, lambda row: row.replace(",", ',"', 1))
+    error = refusal(as_file(text))
+    assert (error.code, "line 100 " in error.detail) == ("unclosed_quote", True)
+
+
+def test_quoted_line_breaks_and_stray_quotes_stay_in_their_cells(as_file):
+    notes = ['said "no",\nthen left', "5 ft 10", "a;b"] * 80
+    text = cohort(240, note=notes).to_csv(index=False)
+    assert column(loaded(as_file(text), "y"), "note") == [" ".join(n.split()) for n in notes]
+    heights = lines(
+        "y,height,ward", *(f"{n % 2},5'{n % 3}\",{'AB'[n % 5 > 2]}" for n in range(400))
+    )
+    assert loaded(as_file(heights), "y").report.rows == 400
+
+
+@pytest.mark.parametrize(("late", "kind"), [("<0.5", "numeric"), ("007", "categorical")])
+def test_the_last_row_has_as_much_say_in_a_type_as_the_first(late, kind, as_file):
+    frame = cohort(400, x=[*map(str, [7, 8, 9] * 133), late], key=[f"0{n % 9}" for n in range(400)])
+    dataset = loaded(as_file(frame.to_csv(index=False)), "y")
+    assert dataset.recipes["x"].kind == kind
+    assert column(dataset)[-2:] == ([9, 0.5] if kind == "numeric" else ["9", "007"])
+
+
+def test_one_late_accent_decides_the_encoding(as_file):
+    frame = cohort(5_000, unit=["mg"] * 4_995 + ["µg °"] * 5)
+    dataset = loaded(as_file(frame.to_csv(index=False).encode("cp1252")), "y")
+    assert column(dataset, "unit")[-1] == "µg °"
+
+
+def test_read_overrides_each_choice(base):
+    text = lines("a~b", *(line.replace(",", "~") for line in BASE_LINES)).encode("cp850")
+    assert_same(loaded(text, read={"separator": "~", "header_row": 2, "encoding": "cp850"}), base)
+    assert refusal(text, read={"encoding": "utf-8"}).code == "wrong_encoding"
+    assert refusal(text, read={"encoding": "rot13"}).code == "invalid_spec"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS,
+        [f"MRN{4000 + n},Zzname {chr(97 + n % 26)},{'AB'[n % 2]},Yes" for n in range(30)],
+        ["Zzname,1950-02-01,140"],
+    ],
+)
+@pytest.mark.parametrize("target", ["outcome", "Yes"])
+def test_a_data_row_is_neither_taken_for_a_header_nor_echoed(rows, target):
+    error = refusal(lines(*rows), target)
+    assert error.code == "no_header"
+    assert not any(cell in error.detail for cell in rows[0].split(",") if len(cell) > 3)
+
+
+def test_a_file_without_a_header_has_numbered_columns():
+    dataset = loaded(lines(*ROWS), "column_12", read={"header": False})
+    assert (dataset.report.rows, column(dataset, "column_1")[0]) == (240, 68)
+
+
+@pytest.mark.parametrize(
+    "names", [("0", "1", "2"), ("2019", "2020", "2021"), ("7157", "19", "672")]
+)
+def test_numbers_may_name_columns(names):
+    frame = cohort(40, **{name: lambda rng, y: rng.normal(size=len(y)) for name in names})
+    text = frame.drop(columns="marker").to_csv(index=False)
+    assert set(loaded(text, "y").table.names) == set(names)
+
+
+def test_the_specs_spelling_of_a_name_is_kept():
+    dataset = loaded(lines(HEADER.upper(), *ROWS), exclude=["age"], include=["bmi"])
+    assert {"bmi", "SEX"} < set(dataset.table.names)
+    assert "nearest valid name is 'readmit_30d'" in refusal(BASE, "readmit30").detail
+
+
+def test_long_record_numbers_are_not_rounded_into_one_patient():
+    frame = cohort(100, patient_id=10**18 + np.arange(100))
+    for source in (frame, frame.to_csv(index=False)):
+        dataset = loaded(source, "y")
+        assert (reasons(dataset), dataset.outcome.groups) == ({"patient_id": "identifier"}, None)
+
+
+@pytest.mark.parametrize("text", ["", "\n \n", "\ufeff", HEADER, HEADER + "\n,,,\n"])
+def test_an_empty_file_says_so(text):
+    assert refusal(text).code == "empty_table"
+
+
+def test_a_clean_file_has_nothing_to_warn_of(base):
+    assert warned(base, "skipped_lines") is None
+    assert '"warnings":[]' in said(base)
+
+
+CELLS = st.text('ab1 ,;"\n\t.é', max_size=5).map(lambda text: f"k{text}k")
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=6), st.sampled_from(",;\t|"))
+def test_whatever_the_csv_module_writes_comes_back(rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("first", "second"), *rows])
+    read = ReadOptions(separator=separator, header_row=1)
+    assert load_as(text.getvalue().encode(), {}, read, ["first", "second"])[1].rows() == rows
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 1500), st.binary(max_size=3), st.integers(0, 40))))
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(damage):
+    data = bytearray(BASE.encode()[:1500])
+    for at, inserted, removed in damage:
+        data[at : at + removed] = inserted
+    try:
+        assert loaded(bytes(data)).report.rows_used > 1
+    except InputError as error:
+        assert error.detail.endswith(".")

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from tests.tables.helpers import cohort, loaded, refusal, warned
+
+
+def target(labels, repeats=12, **spec):
+    cells = list(labels) * repeats
+    return loaded(cohort(len(cells)).assign(y=cells), "y", **spec)
+
+
+@pytest.mark.parametrize(
+    ("event", "other"),
+    [
+        *[("1", "0"), ("1", "-1"), ("Yes", "No"), ("y", "n"), ("TRUE", "FALSE"), ("+", "-")],
+        *[("present", "absent"), ("malignant", "benign"), ("M", "B"), ("ckd", "notckd")],
+        *[("Died", "Discharged"), ("Sepsis", "No sepsis"), ("unhealthy", "healthy")],
+        *[("responder", "non-responder"), ("Abnormal", "Normal"), ("Cancer", "Control")],
+    ],
+)
+def test_the_event_is_inferred_even_where_it_is_the_commoner(event, other):
+    dataset = target([event, event, other])
+    assert dataset.report.target.positive == [event]
+    assert dataset.outcome.y[:3].tolist() == [1, 1, 0]
+    assert warned(dataset, "positive_guessed") is None
+
+
+@pytest.mark.parametrize("labels", [("M", "M", "F"), ("1", "1", "2"), ("home", "home", "ward")])
+def test_otherwise_the_rarer_label_is_the_event_with_a_warning(labels):
+    dataset = target(labels)
+    assert dataset.report.target.positive == [labels[2]]
+    assert warned(dataset, "positive_guessed") == ["y"]
+
+
+def test_positive_and_negative_make_an_outcome_binary():
+    grades = [0.0, 1.0, 2.0, 3.0]
+    assert target(grades, negative=[0]).report.target.positive == ["1", "2", "3"]
+    assert target(grades, positive=["2.0", 3]).outcome.y[:4].tolist() == [0, 0, 1, 1]
+    both = target(grades, positive=[3], negative=[0])
+    assert (both.report.rows_used, both.report.row_flow.no_outcome) == (24, 24)
+    assert target(["Yes", "No"], positive=[False]).report.target.positive == ["No"]
+
+
+def test_a_misspelt_label_is_refused():
+    frame = cohort(60).assign(y=["severe", "moderate", "mild"] * 20)
+    assert refusal(frame, "y", positive=["severe", "modrate"]).code == "unknown_label"
+    assert warned(loaded(frame, "y", positive=["severe", "fatal"]), "unused_label") == ["y"]
+
+
+def test_the_task_follows_the_values():
+    assert target(range(20)).outcome.labels == tuple(map(str, range(20)))
+    assert warned(target(range(3)), "numbers_as_classes") == ["y"]
+    assert target(range(21)).outcome.task == "regression"
+    assert target([0.5, 1.5, 2.5]).outcome.task == "regression"
+    assert target(range(3), task="regression").outcome.y[:3].tolist() == [0, 1, 2]
+    assert target([3, 9, 4, 12, 7, 5, 20, 8], repeats=1).outcome.task == "regression"
+
+
+def test_rows_without_an_outcome_are_dropped_and_counted():
+    dataset = target(["Yes", "No", "NA", "Unknown", None])
+    assert (dataset.report.rows, dataset.report.rows_used) == (60, 24)
+    assert dataset.source_rows[:4].tolist() == [0, 1, 5, 6]
+    assert warned(dataset, "missing_outcome") == ["y"]
+
+
+def test_survival_takes_its_time_out_of_the_features():
+    days = np.random.default_rng(1).exponential(100, 300).round()
+    frame = cohort(days=[np.nan, *days[1:]], weeks=days / 7)
+    dataset = loaded(frame, "y", time="days")
+    assert (dataset.outcome.task, dataset.table.names) == ("survival", ["marker"])
+    np.testing.assert_array_equal(dataset.outcome.time, days[1:])
+    assert refusal(frame.assign(days=-days), "y", time="days").code == "unsuitable_target"
+    assert refusal(frame, "y", task="survival").code == "missing_field"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("y", [f"Zz{n}" for n in range(60)]),
+        ("y", [f"Zz{n % 4}" for n in range(6)]),
+        ("y", range(77_001, 77_061)),
+        ("patient_id", [77_000 + n % 10 for n in range(60)]),
+        ("surname", [f"Zz{'abcdefgh'[n % 8]}" for n in range(60)]),
+    ],
+)
+@pytest.mark.parametrize("spec", [{}, {"positive": ["x"]}, {"task": "classification"}])
+def test_an_identifier_is_refused_as_a_target_without_echo(name, cells, spec):
+    error = refusal(cohort(len(cells)).assign(**{name: list(cells)}), name, **spec)
+    assert error.code == "identifier_target"
+    assert "Zz" not in error.detail
+    assert "77" not in error.detail
+
+
+@pytest.mark.parametrize(
+    ("cells", "code"),
+    [(["Yes", "yes "], "one_class"), ([1, None], "one_class"), ([None, None], "no_outcome")],
+)
+def test_a_target_that_does_not_vary_is_refused(cells, code):
+    assert refusal(cohort(20).assign(y=cells * 10), "y").code == code
