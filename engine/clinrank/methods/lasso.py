@@ -108,6 +108,8 @@ class _Lasso:
                     self.move_to(self.coefficients + step)
                 return
             self._take(step, penalty)
+            if tolerance > CONVERGED:  # on the path, it is enough to be far nearer than before
+                tolerance = max(tolerance, decrement * _PATH_TOLERANCE)
             stale, previous = decrement > previous / 20, decrement
 
     def refitted_loss(self) -> float:

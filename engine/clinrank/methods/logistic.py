@@ -7,7 +7,7 @@ from scipy import special
 
 from clinrank import progress
 from clinrank.arrays import Bools, Floats, Ints
-from clinrank.methods.common.design import encoding
+from clinrank.methods.common.design import encoding, products
 from clinrank.methods.common.elimination import independent_terms
 from clinrank.methods.common.likelihood import NEGLIGIBLE, Logistic
 from clinrank.methods.common.newton import FAINT_RIDGE
@@ -59,7 +59,7 @@ def logistic(table: Table, outcome: Outcome) -> Scores:
     terms = everything.model.terms
     if len(terms) * everything.model.responses >= table.rows:
         return _penalised(everything, "there are too few rows for so many columns")
-    gram = terms @ terms.T
+    gram = products(terms)
     kept = independent_terms(gram)
     predictors, gram = everything.keeping(kept), gram[np.ix_(kept, kept)]
     model = predictors.model

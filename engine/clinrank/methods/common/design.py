@@ -115,6 +115,14 @@ def gram(fill: Callable[[int, Floats], None], terms: int, rows: int) -> Floats:
     return sum_over_rows(of_rows, rows, terms, work=rows * terms * (1 + terms / 60))
 
 
+def products(terms: Floats) -> Floats:
+    """The same for terms that are at hand. Threads of BLAS would go on spinning beside ours."""
+    size, rows = terms.shape
+    return sum_over_rows(
+        lambda a, b: terms[:, a:b] @ terms[:, a:b].T, rows, size, work=terms.size * size / 60
+    )
+
+
 class Term(BaseModel):
     column: str
     level: str | None
