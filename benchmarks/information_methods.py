@@ -66,7 +66,7 @@ def weka_subset(data):
     selection.evaluator(ASEvaluation("weka.attributeSelection.CfsSubsetEval", options=options))
     selection.search(ASSearch("weka.attributeSelection.GreedyStepwise"))
     selection.select_attributes(data)
-    return {f"x{j:05}" for j in selection.selected_attributes[:-1]}
+    return {f"x{int(j):05}" for j in selection.selected_attributes[:-1]}
 
 
 def against_weka(frame):

@@ -121,7 +121,9 @@ def test_the_correlation_form_of_mrmr(rounds, rows, width):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(rows, width)) + rng.normal(size=(rows, 1))
     y = x[:, :5].sum(axis=1) > rng.normal(size=rows)
-    f, r = f_classif(x, y)[0], abs(np.corrcoef(x.T))
+    x[:, 0] += 5 * y
+    x[:, 7] -= np.polyval(np.polyfit(x[:, 0], x[:, 7], 1), x[:, 0])  # a correlation of 0
+    f, r = f_classif(x, y)[0], np.maximum(abs(np.corrcoef(x.T)), 0.001)
     picks, expected = plain_search(f, lambda j, picks: f[j] / r[j, picks].mean())
     options = MrmrOptions(measure="correlation")
     scores = RANKERS["mrmr"].score(table_of(x), classes_of(y), options)

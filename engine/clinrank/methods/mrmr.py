@@ -18,8 +18,8 @@ from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.tables.table import Table
 
-# Below this a correlation is rounding error, which must not become a divisor.
-_LEAST_CORRELATION = 1e-6
+# The customary floor: a correlation that is near 0 by chance must not become a divisor.
+_LEAST_CORRELATION = 0.001
 # Up to this many columns for each step, one matrix product beats the pairs that a search needs.
 _ALL_PAIRS_PER_STEP = 8
 
@@ -64,7 +64,8 @@ def _by_correlation(table: Table, outcome: Outcome, depth: int) -> Search:
         return Search(table.rows, relevance, relate, quotient)
     length = np.sqrt(np.where(squares > 0, squares, np.inf))
     unit = Encoding(np.arange(table.width), np.full(table.width, -1), origin + mean, length)
-    sizes = np.abs(gram(partial(unit.fill, numbers), table.width, table.rows))
+    r = gram(partial(unit.fill, numbers), table.width, table.rows)
+    sizes = np.maximum(np.abs(r), _LEAST_CORRELATION)
     return Search(1, relevance, lambda a, b, found: np.copyto(found, sizes[a, b]), quotient)
 
 
@@ -96,4 +97,4 @@ def _correlations(
             product = (first[i] - first_mean) * (second[i] - second_mean)
             total += product if product == product else 0.0
         spread = np.sqrt(squares[a]) * np.sqrt(squares[b])
-        found[pair] = abs(total) / spread if spread > 0 else 0.0
+        found[pair] = max(abs(total) / spread if spread > 0 else 0.0, _LEAST_CORRELATION)
