@@ -127,7 +127,7 @@ def main():
     for shape in ((100_000, 100), (1_000, 5_000)):
         against_praznik(frame_of(*shape))
     jvm.start(max_heap_size="4g", logging_level=logging.ERROR)
-    for shape in ((50_000, 50), (1_000, 30), (200, 5_000)):
+    for shape in ((50_000, 50), (1_000, 30), (200, 2_000)):
         against_weka(frame_of(*shape))
     jvm.stop()
 
