@@ -71,6 +71,8 @@ SAVED_AGAIN = {
     "separator line": "sep=;\n" + saved(sep=";"),
     "comments": lines("# Extract, first quarter", "# age, sex, bmi, and so on", *BASE_LINES),
     "export details": lines("Report:,Readmissions", "Rows:,240", "", *BASE_LINES),
+    "a title as wide as the header": lines(",".join("abcdefghijkl"), *BASE_LINES),
+    "subtotals": lines(HEADER, *ROWS[:9], "Subtotal,,250,11,,700,1200,,,,,4", *ROWS[9:]),
     "group names": lines("Patient,,,Labs,,,,History,,,Stay,Outcome", *BASE_LINES),
     "filled group names": lines("A,A,A,B,B,B,B,C,C,C,D,D", *BASE_LINES),
     "units row": lines(HEADER, "years,,kg/m2,mg/dL,ng/mL,mL/min,mmol/L,,,,,", *ROWS),
@@ -169,6 +171,11 @@ def test_a_value_pushed_into_the_spare_field_is_refused(as_file):
 
 def test_an_extra_empty_field_is_refused_where_it_could_be_a_pushed_gap():
     text = lines("y,ward,bmi", *["1,A,20", "0,B,"] * 10, "1,Smith, J,")
+    assert refusal(text, "y").code == "ragged_row"
+
+
+def test_unquoted_decimal_commas_are_not_taken_for_row_names():
+    text = lines("dose,y", *(f"{n},5,{n % 2}" for n in range(20, 60)))
     assert refusal(text, "y").code == "ragged_row"
 
 

@@ -63,6 +63,22 @@ def test_rows_without_an_outcome_are_dropped_and_counted():
     assert warned(dataset, "missing_outcome") == ["y"]
 
 
+@pytest.mark.parametrize(("labels", "stray"), [(["Yes", "No"], "Zzslip"), ([0, 1], 41)])
+def test_a_stray_label_does_not_make_a_third_class(labels, stray):
+    dataset = target([*labels * 30, stray], repeats=1)
+    assert (dataset.outcome.classes, warned(dataset, "stray_outcome")) == (2, ["y"])
+    assert target([*labels * 30, stray], repeats=1, task="classification").outcome.classes == 3
+
+
+@pytest.mark.parametrize("labels", [(0, 1, 2), ("Normal", "Mild", "Severe")])
+def test_a_rare_grade_is_a_class(labels):
+    assert warned(target([*labels[:2] * 30, labels[2]], repeats=1), "rare_classes") == ["y"]
+
+
+def test_a_table_of_only_the_target_is_refused():
+    assert refusal("y\n1\n0\n1\n", "y").code == "no_features"
+
+
 def test_survival_takes_its_time_out_of_the_features():
     days = np.random.default_rng(1).exponential(100, 300).round()
     frame = cohort(days=[np.nan, *days[1:]], weeks=days / 7)

@@ -81,6 +81,14 @@ def test_an_ambiguous_comma_is_settled_by_the_file_or_refused():
     assert column(loaded(german, "y", include=["x"]))[:3] == [1200, 987, 5000]
 
 
+@pytest.mark.parametrize(
+    ("words", "value"), [("<LOD", 20), ("Not detected", 20), ("90 or older", 90), ("under 5", 5)]
+)
+def test_a_limit_in_words_is_not_a_gap(words, value):
+    dataset = with_column(SCALE + [words] * 30)
+    assert (column(dataset)[-1], warned(dataset, "censored_values")) == (value, ["x"])
+
+
 @pytest.mark.parametrize("word", ["SECRET", "6 months"])
 def test_a_stray_word_in_a_measurement_is_a_gap_with_its_line(word):
     dataset = with_column([*SCALE, word])

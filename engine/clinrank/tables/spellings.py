@@ -51,6 +51,9 @@ _NO_NUMBER = frozenset(
         *("na", "k.a.", "..", "...", "*", "._", *(f".{letter}" for letter in "abcdmnruxz")),
     )
 )
+_TOO_LOW = re.compile(
+    r"(<|below)(lod|l?loq|dl|detectionlimit)|bl[dq]|bdl|neg(ative)?|(un|not|non-?)detect(ed|able)"
+)
 
 
 def is_missing(label: str) -> bool:
@@ -65,6 +68,11 @@ def means_unknown(label: str) -> bool:
 def means_no_number(label: str) -> bool:
     """Words that are missing among numbers, though among labels they may be a level."""
     return label in _DASHES or means_unknown(label) or fold(label) in _NO_NUMBER
+
+
+def means_too_low(label: str) -> bool:
+    """A laboratory's words for less than it can measure."""
+    return bool(_TOO_LOW.fullmatch(fold(label)))
 
 
 def number_label(value: float) -> str:

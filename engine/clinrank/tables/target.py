@@ -1,6 +1,5 @@
 """Works out the task, the classes and the event from the outcome's columns."""
 
-import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -12,7 +11,9 @@ from clinrank.tables.codes import count_codes, recode
 from clinrank.tables.columns.labels import level_key
 from clinrank.tables.columns.recipe import Match
 from clinrank.tables.columns.typed import Typed
+from clinrank.tables.events import are_opposites, event_of
 from clinrank.tables.outcome import Outcome, Task
+from clinrank.tables.privacy import MIN_PATIENTS
 from clinrank.tables.remarks import Remarks, counted, listed
 from clinrank.tables.screening.identifiers import find_identifiers
 from clinrank.tables.spec import ReadingSpec
@@ -20,65 +21,7 @@ from clinrank.tables.spellings import clean, fold, means_unknown, number_label
 
 _FEW_VALUES = 20
 _MOST_CLASSES = 100
-_EVENTS = frozenset(
-    [
-        "1",
-        "yes",
-        "y",
-        "true",
-        "t",
-        "present",
-        "positive",
-        "pos",
-        "+",
-        "malignant",
-        "died",
-        "dead",
-        "death",
-        "deceased",
-        "expired",
-        "event",
-        "case",
-        "abnormal",
-        "sick",
-        "ill",
-        "disease",
-        "diseased",
-        "ja",
-        "oui",
-        "si",
-        "sí",
-        "sim",
-    ]
-)
-_NON_EVENTS = frozenset(
-    [
-        "0",
-        "-1",
-        "no",
-        "n",
-        "false",
-        "f",
-        "absent",
-        "negative",
-        "neg",
-        "-",
-        "benign",
-        "alive",
-        "survived",
-        "living",
-        "censored",
-        "control",
-        "normal",
-        "healthy",
-        "none",
-        "nein",
-        "non",
-        "não",
-        "nee",
-    ]
-)
-_NEGATION = re.compile(r"(not|non|no|un|without)[-_]?")
+_MOST_STRAYS = 0.05
 
 
 class Resolved(NamedTuple):
@@ -215,8 +158,13 @@ def _class_lookup(
         message = f"In {name!r}, {listed(map(repr, unknown))} was taken to mean no outcome."
         remarks.warn("unknown_outcome", message, [name])
         labels = [label for label in labels if label not in unknown]
-    if not positive and not negative and len(labels) == 2:
-        positive = [_event(labels, classes, name, remarks)]
+    if not positive and not negative:
+        counts = count_codes(classes.codes, len(classes.labels)).tolist()
+        sizes = dict(zip(classes.labels, counts, strict=True))
+        if spec.task is None:
+            labels = _without_strays({x: sizes[x] for x in labels}, classes.match, name, remarks)
+        if len(labels) == 2:
+            positive = [_event({label: sizes[label] for label in labels}, name, remarks)]
     if not positive and not negative:
         if classes.match == "number" and spec.task is None and len(labels) > 2:
             message = (
@@ -262,25 +210,27 @@ def _named(
     return [label for found, label in own.items() if found in wanted]
 
 
-def _event(labels: list[str], classes: _Classes, name: str, remarks: Remarks) -> str:
-    for event, other in (labels, labels[::-1]):
-        one, none = fold(event), fold(other)
-        negated = none.endswith(one) and _NEGATION.fullmatch(none.removesuffix(one))
-        if negated and one in _NON_EVENTS:  # unhealthy
-            return other
-        if negated or (one, none) == ("m", "b"):
-            return event
-        # `1` is the event beside 0 but not beside 2, and `F` is no event beside `T` but not `M`.
-        if len(one) == 1 or len(none) == 1:
-            if one in _EVENTS and none in _NON_EVENTS:
-                return event
-        elif (one in _EVENTS and none not in _EVENTS) or (
-            none in _NON_EVENTS and one not in _NON_EVENTS
-        ):
-            return event
-    counts = count_codes(classes.codes, len(classes.labels)).tolist()
-    sizes = dict(zip(classes.labels, counts, strict=True))
-    event = min(labels[::-1], key=sizes.__getitem__)
+def _without_strays(sizes: dict[str, int], match: Match, name: str, remarks: Remarks) -> list[str]:
+    """A slip such as `Yse`, or a total among 0 and 1, must not become a third class."""
+    pair = sorted(sizes, key=lambda label: -sizes[label])[:2]
+    strays = {label: size for label, size in sizes.items() if label not in pair}
+    rows = sum(strays.values())
+    counts = match == "number" and any(abs(float(label)) < MIN_PATIENTS for label in strays)
+    few = 0 < rows <= _MOST_STRAYS * sum(sizes.values()) and max(strays.values()) < MIN_PATIENTS
+    if not few or counts or not are_opposites(*pair):
+        return list(sizes)
+    message = (
+        f"In {name!r}, {counted(rows, 'row')} held neither {pair[0]!r} nor {pair[1]!r}, which was "
+        "taken to mean no outcome. Set `task` to keep such labels as classes."
+    )
+    remarks.warn("stray_outcome", message, [name])
+    return [label for label in sizes if label in pair]
+
+
+def _event(sizes: dict[str, int], name: str, remarks: Remarks) -> str:
+    if event := event_of(*sizes):
+        return event
+    event = min(reversed(sizes), key=sizes.__getitem__)
     message = f"The rarer label of {name!r}, {event!r}, was taken as the event. `positive` sets it."
     remarks.warn("positive_guessed", message, [name])
     return event

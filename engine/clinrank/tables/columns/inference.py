@@ -11,7 +11,7 @@ from clinrank.tables.columns.numbers import Number, parse_number
 from clinrank.tables.columns.recipe import ColumnRecipe, Mark
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.request import Request
-from clinrank.tables.spellings import clean, fold, means_no_number
+from clinrank.tables.spellings import clean, fold, means_no_number, means_too_low
 
 # With more distinct numbers than this a column is a measurement, whatever else is in it.
 _SCALE = 10
@@ -27,6 +27,7 @@ class Numbers(NamedTuple):
     parsed: dict[str, Number]
     words: list[str]
     unit: str
+    floor: float | None
 
 
 def sort_out(counts: Counter[str], recipe: ColumnRecipe, unit: str | None = None) -> Numbers:
@@ -40,12 +41,20 @@ def sort_out(counts: Counter[str], recipe: ColumnRecipe, unit: str | None = None
     # Among bare numbers, `L` flags a low value.
     allowed = ("", unit) if unit else ("", "l")
     parsed = {label: number for label, number in found.items() if number.unit in allowed}
+    floor = recipe.floor
+    if floor is None and len(parsed) > _SCALE:
+        lowest = min(number.value(recipe.decimal) for number in parsed.values())
+        floor = lowest if lowest >= 0 else None
+    if floor is not None:
+        too_low = [label for label in counts if label not in found and means_too_low(label)]
+        parsed |= dict.fromkeys(too_low, Number(floor, floor, "<"))
+        floor = floor if too_low else None
     words = [
         label
         for label in counts
         if label not in parsed and not (recipe.default_missing and means_no_number(label))
     ]
-    return Numbers(parsed, words, unit)
+    return Numbers(parsed, words, unit, floor)
 
 
 def hold_numbers(name: str, hint: Hint | None, counts: Counter[str], numbers: Numbers) -> bool:
@@ -88,9 +97,9 @@ def proven_mark(numbers: Numbers) -> Mark | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def file_mark(cells: Cells, request: Request, weak: bool = True) -> Mark | None:
-    """The decimal mark that the table shows. A comma between the fields is `weak` evidence."""
-    if mark := request.read.decimal or cells.decimal:
+def file_mark(cells: Cells, request: Request, fitted: Mark | None = None) -> Mark | None:
+    """The decimal mark that the table shows. Only its plain numbers overrule a `fitted` one."""
+    if mark := request.read.decimal or cells.decimal or fitted:
         return "," if mark == "," else "."
     marks = set()
     for spellings in cells.spellings.values():
@@ -100,7 +109,7 @@ def file_mark(cells: Cells, request: Request, weak: bool = True) -> Mark | None:
             marks.add(proven_mark(sort_out(labels, ColumnRecipe())))
     if len(marks := marks - {None}) == 1:
         return marks.pop()
-    return "." if weak and request.reading.separator == "," else None
+    return "." if request.reading.separator == "," else None
 
 
 def with_decimal(
@@ -124,4 +133,4 @@ def with_decimal(
             )
             raise InputError("ambiguous_number", detail)
     grouped = any(number.value(mark) >= 1000 for number in ambiguous)
-    return recipe.but(decimal=mark, thousands=grouped, unit=numbers.unit)
+    return recipe.but(decimal=mark, thousands=grouped, unit=numbers.unit, floor=numbers.floor)

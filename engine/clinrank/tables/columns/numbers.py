@@ -8,7 +8,7 @@ from clinrank.tables.columns.recipe import Mark
 
 _BARE = re.compile(r"-?(?:0|[1-9]\d*)(\.(?:\d\d?|\d{4,}))?", re.ASCII)
 _DRESSED = re.compile(
-    r"(?P<limit>[<>]=?|=[<>]|[≤≥]|less than|greater than)?\s*"
+    r"(?P<limit>[<>]=?|=[<>]|[≤≥]|(?:less|greater|more) than|under|below|over|above)?\s*"
     r"(?:[~≈=']|ca?\.|ca\b|approx\.?|about|circa)?\s*"
     r"(?P<sign>[-+]?)\s*[$€£]?\s*"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[\d.,]*\d\.?)"
@@ -25,6 +25,7 @@ _UNIT = re.compile(
 )
 # A laboratory's mark on a value outside its reference range.
 _FLAG = re.compile(r"\(?(h|hh|ll|high|low)\)?|\(l\)|[*!↑↓]+")
+_BELOW = re.compile("[<≤]|less|under|below", re.IGNORECASE)
 _LOOKALIKES = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 )
@@ -64,7 +65,7 @@ def parse_number(label: str) -> Number | None:
         return None
     digits, unit = found["digits"].replace(" ", "").replace("'", ""), found["rest"].casefold()
     limit = found["limit"] or ""
-    if unit == "+":
+    if unit in ("+", "or older", "or more", "and over", "or over"):
         limit, unit = ">", ""
     elif (
         unit and not label[found.start("rest") - 1].isdigit() and _FLAG.fullmatch(unit)
@@ -84,7 +85,7 @@ def parse_number(label: str) -> Number | None:
     with_point, with_comma = read(_WITH_POINT, ","), read(_WITH_COMMA, ".")
     if with_point is None and with_comma is None:
         return None
-    side = "" if not limit else "<" if set(limit.lower()) & set("<≤l") else ">"
+    side = "" if not limit else "<" if _BELOW.search(limit) else ">"
     padded = digits[0] == "0" and digits[1:2].isdigit()
     return Number(
         with_point, with_comma, side, unit.replace(" ", "").removesuffix("s") or unit, padded

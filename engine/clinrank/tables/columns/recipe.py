@@ -30,6 +30,8 @@ class ColumnRecipe(BaseModel):
     # Whether some were written like `1,234` or `1.234` and meant thousands.
     thousands: bool = False
     unit: str = ""
+    # What `undetectable` and `<LOD` are read as: the lowest number in the column.
+    floor: float | None = None
     date: bool = False
     day_first: bool | None = None
 

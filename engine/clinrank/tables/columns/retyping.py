@@ -5,7 +5,7 @@ import numpy as np
 from clinrank.errors import InputError
 from clinrank.tables.columns.dates import days_of_compact
 from clinrank.tables.columns.inference import file_mark, sort_out, with_decimal
-from clinrank.tables.columns.recipe import ColumnRecipe, Mark
+from clinrank.tables.columns.recipe import ColumnRecipe
 from clinrank.tables.columns.summary import summarise
 from clinrank.tables.columns.text import TextColumn
 from clinrank.tables.columns.typed import Typed, erase_known
@@ -22,7 +22,7 @@ def retype(cells: Cells, recipes: dict[str, ColumnRecipe], request: Request) -> 
     converted = [_convert(cells, name, recipes[name], request) for name in names]
     typed = Typed(names, cells.values[[cells.position[name] for name in names]], {}, converted)
     typed.summary = summarise(typed.values)
-    erase_known(typed, np.array([r.kind is Kind.NUMERIC for r in converted]), request.remarks)
+    erase_known(typed, np.array([r.kind is Kind.NUMERIC for r in converted], bool), request.remarks)
     return Table(tuple(map(typed.column, range(len(names)))), typed.values)
 
 
@@ -46,10 +46,6 @@ def _convert(cells: Cells, name: str, recipe: ColumnRecipe, request: Request) ->
     if len(numbers.words) > max(len(numbers.parsed), 1):
         detail = f"The column {name!r} held numbers when it was fitted, and here mostly does not."
         raise InputError("not_numeric", detail)
-
-    def shown_mark() -> Mark | None:
-        # The fitted table says more than a comma between the fields does.
-        return file_mark(cells, request, weak=recipe.decimal is None)
-
-    column.to_numbers(with_decimal(name, recipe, numbers, shown_mark), numbers, remarks)
+    marked = with_decimal(name, recipe, numbers, lambda: file_mark(cells, request, recipe.decimal))
+    column.to_numbers(marked, numbers, remarks)
     return recipe

@@ -32,27 +32,33 @@ class Sentinels(NamedTuple):
 
 
 @kernel
-def _any_within(values: Floats, columns: Ints, ends: Floats, found: Bools) -> None:
-    """Whether each column has a value a little short of its end, where a code has none."""
+def _any_between(values: Floats, columns: Ints, low: Floats, high: Floats, found: Bools) -> None:
     for place in range(len(columns)):
-        end = ends[place]
-        near, far = (0.67, 0.77) if end > 0 else (0.0, 0.7 if end < -1 else 1.0)
         for value in values[columns[place]]:
-            if near < value / end < far and (value != -1 or end == -1):
+            if low[place] < value < high[place]:
                 found[place] = True
                 break
+
+
+def _stand_apart(values: Floats, columns: Ints, ends: Floats) -> Ints:
+    """The columns with no value a little short of their end, where one with a code has none."""
+    cases = [ends == 9, ends > 0, ends == -1]
+    low = np.select(cases, [2, 0.67 * ends, -1], -6.5)
+    high = np.select(cases, [9, 0.77 * ends, 1e-9], -1)
+    crowded = np.zeros(len(columns), np.bool_)
+    _any_between(values, columns, low, high, crowded)
+    # A signed measurement may still have -999 far below it.
+    return columns[~crowded | (ends <= -99)]
 
 
 def find_sentinels(
     names: list[str], values: Floats, summary: Summary, candidates: Bools
 ) -> dict[int, Sentinels]:
     found: dict[int, Sentinels] = {}
+    graded = summary.whole & (summary.high <= _FEWEST_OTHERS)
     for ends, codes in ((summary.low, _LOW), (summary.high, _HIGH)):
-        columns = np.flatnonzero(candidates & np.isin(ends, codes))
-        crowded = np.zeros(len(columns), np.bool_)
-        _any_within(values, columns, ends[columns], crowded)
-        # A signed measurement may still have -999 far below it.
-        for position in columns[~crowded | (ends[columns] <= -99)].tolist():
+        columns = np.flatnonzero(candidates & np.isin(ends, codes) & ~(graded & (ends == -1)))
+        for position in _stand_apart(values, columns, ends[columns]).tolist():
             judged = _judge(names[position], values[position], codes)
             known = found.setdefault(position, Sentinels([], []))
             known.certain.extend(judged.certain)

@@ -234,8 +234,9 @@ class Typist:
                 self.remarks.about(name, _CODED)
 
     def _erase_sentinels(self, typed: Typed, numeric: Bools) -> None:
-        keys = [typed.position[name] for name, hint in typed.hints.items() if hint in _KEYS]
-        candidates = numeric & ~typed.mask(keys) & [r.default_missing for r in typed.recipes]
+        spared = [typed.position[name] for name, hint in typed.hints.items() if hint in _KEYS]
+        spared += [p for p, recipe in enumerate(typed.recipes) if not recipe.default_missing]
+        candidates = numeric & ~typed.mask(spared)
         found = find_sentinels(typed.names, typed.values, typed.summary, candidates)
         for position, (certain, possible) in found.items():
             name, recipe = typed.names[position], typed.recipes[position]

@@ -156,8 +156,8 @@ def _as_planned(
         return None
     columns = frame.get_columns()
     values = np.empty((frame.width, frame.height))
-    if numeric := _places(~plan.text):
-        values[numeric] = frame[:, numeric].to_numpy().T
+    for place in _places(~plan.text):
+        values[place] = columns[place].to_numpy()
     spellings = _encode([columns[place] for place in _places(plan.text)], plan, values)
 
     def accounts_for(expected: int, pattern: str) -> bool:

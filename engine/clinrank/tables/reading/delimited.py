@@ -87,8 +87,12 @@ def name_fields(layout: Layout, request: Request) -> Header:
     try:
         return name_columns(layout.names, request)
     except InputError as error:
-        if error.code == "unknown_column" and len(layout.names) == 1 and " " in layout.names[0]:
-            detail = "The file seems to have only one column. Set `read.separator`."
+        unsplit = len(layout.names) == 1 and not layout.names[0].isidentifier()
+        if error.code == "unknown_column" and unsplit:
+            detail = (
+                "The file seems to have only one column. Set `read.separator`, or remove any "
+                "quotes around whole lines."
+            )
             raise InputError("unknown_separator", detail) from None
         raise
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MILLISECONDS_A_DAY = 86_400_000
-# With fewer rows than this, fetching columns one by one costs more than copying them twice.
+# With fewer rows than this, fetching a column costs more than copying it.
 _TALL = 10_000
 # Of a row-major array, so many cells stay in the cache while each column takes its share.
 _TILE_CELLS = 2**17
@@ -28,10 +28,7 @@ def read_polars(frame: pl.DataFrame, request: Request) -> Cells:
     cells = _allocate(frame.columns, frame.height, request)
     columns = frame.get_columns()
     plain = [place for place, dtype in enumerate(frame.dtypes) if _is_plain(dtype)]
-    if frame.height >= _TALL:
-        _copy_columns(cells, plain, lambda place: columns[place].to_numpy())
-    elif plain:
-        cells.values[cells.slots()[plain]] = frame[:, plain].to_numpy().T
+    _copy_columns(cells, plain, lambda place: columns[place].to_numpy())
     _fill_others(cells, plain, columns.__getitem__, request)
     return cells
 
@@ -121,7 +118,7 @@ def _copy_columns(cells: Cells, places: list[int], fetch: Callable[[int], NDArra
             for target, source in strided:
                 target[tile] = source[tile]
 
-    threads.blocks(copy_whole, len(places), work=len(places) * cells.rows)
+    threads.blocks(copy_whole, len(places), work=len(places) * cells.rows * (cells.rows >= _TALL))
     if strided:
         threads.blocks(copy_tiles, cells.rows, work=len(strided) * cells.rows)
 

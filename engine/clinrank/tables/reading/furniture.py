@@ -14,10 +14,12 @@ from clinrank.tables.remarks import counted, listed
 _BLANK_OR_RULE = r"^(\s*|[\s:+]*[-=_]{2,}[\s:+]*|\s*-\s*)$"
 _TOTAL = re.compile(
     r"\W*((grand|sub|column)\W*)?(totals?|sum|summe|gesamt|totale|totaal|mean|average|avg|median"
-    r"|count|min|max|sd|std|overall)\W*",
+    r"|count|min|max|sd|std|overall)\W*(\(.*\))?",
     re.IGNORECASE,
 )
 _MOST_SUMMARY_ROWS = 8
+# Totals stand beside the names of groups, not beside record numbers.
+_MOST_GROUPS = 10_000
 
 CellTest = Callable[[str, pl.Series], pl.Series]
 
@@ -32,7 +34,9 @@ def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Reques
     blank += cells.rows - int(data.sum())
     headers = _rows_where_all(cells, lambda name, text: _is_name(cells, name, text), True)
     data[headers] = False
-    totals = 0
+    subtotals = _subtotals(cells)
+    data[subtotals] = False
+    totals = len(subtotals)
     for row in np.flatnonzero(data)[: -_MOST_SUMMARY_ROWS - 1 : -1]:
         data[row] = False
         if not (_is_labelled_total(cells, row) or _is_sum(cells, row, data)):
@@ -68,6 +72,23 @@ def _rows_where_all(cells: Cells, test: CellTest, all_text: bool = False) -> Int
         elif len(rows):
             rows = rows[test(name, cells.text(name, rows)).to_numpy()]
     return rows
+
+
+def _subtotals(cells: Cells) -> Ints:
+    """Rows anywhere that start with a word for a total, and whose numbers dwarf all others."""
+    first, none = cells.header.names[0], np.empty(0, np.int64)
+    if not 0 < len(cells.spellings.get(first, ())) < _MOST_GROUPS:
+        return none
+    labels = cells.spellings[first].str.contains(r"(?i)\b(sub)?totals?\b").arg_true().to_numpy()
+    if not len(labels):
+        return none
+    labelled = np.isin(cells.column(first), labels)
+    numeric = cells.values[[name not in cells.spellings for name in cells.names]]
+    least = np.fmin.reduce(numeric, axis=1, where=labelled, initial=np.inf)
+    others = np.fmax.reduce(numeric, axis=1, where=~labelled, initial=0)
+    filled = np.isfinite(least) & (others > 0)
+    dwarfing = np.count_nonzero(least[filled] > 2 * others[filled])
+    return np.flatnonzero(labelled) if dwarfing > np.count_nonzero(filled) / 2 else none
 
 
 def _is_labelled_total(cells: Cells, row: int) -> bool:

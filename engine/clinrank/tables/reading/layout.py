@@ -96,6 +96,8 @@ def find_layout(lines: list[str], request: Request, separator: str | None = None
             "The file is empty." if not skip else "`read.header_row` is past the end."
         )
     at = 0 if read.header_row else _first_table_row(rows, read.header)
+    if read.header and not read.header_row:
+        at = _row_that_names(rows, at, request.required)
     skipped = [_span("above the table", skip + 1, rows[at].line - 1)] * (at > 0)
     if not read.header:
         names = [f"column_{place + 1}" for place in range(_usual_width(rows[at:]))]
@@ -182,10 +184,23 @@ def _first_table_row(rows: list[Row], has_header: bool) -> int:
         0,
     )
     for later in range(at + 1, min(at + _HEADER_SEARCH, len(rows))):
-        more_names = _name_count(rows[later]) > _name_count(rows[at])
+        after_gap = later == at + 1 and rows[later].line > rows[at].last_line + 1
+        more_names = _name_count(rows[later]) + after_gap > _name_count(rows[at])
         if more_names and _is_units_row(rows[later], rows[later + 1 :]):
             at = later
     return at
+
+
+def _row_that_names(rows: list[Row], guess: int, required: Sequence[str]) -> int:
+    """A title can be as wide as the header, but it lacks the spec's columns."""
+    if not required or _names_required(rows[guess].cells, required):
+        return guess
+    for at, row in enumerate(rows[: guess + _HEADER_SEARCH]):
+        if _names_required(row.cells, required) and len(row.cells) == len(rows[-1].cells):
+            below = zip(row.cells, _columns(rows[at + 1 :], len(row.cells)), strict=False)
+            if not any(_FIGURE.fullmatch(cell) or cell in column for cell, column in below):
+                return at
+    return guess
 
 
 def _name_count(row: Row) -> int:
@@ -202,7 +217,9 @@ def _columns(rows: list[Row], width: int) -> list[list[str]]:
 
 def _holds_figures(column: list[str]) -> bool:
     figures = sum(1 for cell in column[:8] if _FIGURE.fullmatch(cell))
-    return figures > 0 and 2 * figures > sum(not is_missing(cell) for cell in column[:8])
+    if figures in (0, len(column[:8])):
+        return figures > 0
+    return 2 * figures > sum(not is_missing(cell) for cell in column[:8])
 
 
 def _is_units_row(row: Row, below: list[Row]) -> bool:
@@ -235,12 +252,9 @@ def _aligned(names: list[str], body: list[Row]) -> tuple[list[str], int]:
 
 def _starts_with_row_names(names: list[str], rows: list[list[str]]) -> bool:
     """R's `write.table` numbers the rows, and leaves that column out of the header."""
-    firsts = [row[0] for row in rows]
-    numbered = all(map(str.isdecimal, firsts)) and len(set(firsts)) == len(firsts) >= 10
-    counted = firsts == [str(number + 1) for number in range(len(firsts))]
+    counted = all(row[0] == str(number) for number, row in enumerate(rows, start=1))
     named = re.search(r"id$|^(mrn|no|nr|row|index|patient|subject)", names[0], re.IGNORECASE)
-    dense = numbered and all(0 < int(b) - int(a) < 5 for a, b in pairwise(firsts))
-    return (counted or dense) and not named
+    return counted and len(rows) > 2 and not named
 
 
 def _looks_like_data(names: list[str], body: list[Row], required: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ from clinrank.tables.sampling import mix_rows
 Hashes = NDArray[np.uint64]
 
 _QUICK_LOOK = 512
+_ROWS_IN_CACHE = 16_384
 _MOST_COLUMNS_VARIED = 40
 # How many chance matches in the whole table may be taken for copies.
 _FALSE_COPIES = 0.01
@@ -33,9 +34,11 @@ def row_hashes(columns: list[Floats], rows: Ints | None = None) -> Hashes:
     hashes = np.zeros(len(columns[0]) if rows is None else len(rows), np.uint64)
 
     def mix(start: int, stop: int) -> None:
-        for column in columns:
-            part = column[start:stop] if rows is None else column[rows[start:stop]]
-            mix_rows(part[None], hashes[start:stop], 0, stop - start)
+        for low in range(start, stop, _ROWS_IN_CACHE):
+            span = slice(low, min(low + _ROWS_IN_CACHE, stop))
+            for column in columns:
+                part = column[span] if rows is None else column[rows[span]]
+                mix_rows(part.reshape(1, -1), hashes[span], 0, len(part))
 
     threads.blocks(mix, len(hashes), work=len(columns) * len(hashes) * (len(hashes) > 50_000))
     return hashes

@@ -115,7 +115,7 @@ def quantity_suspects(typed: Typed, y: Floats) -> Bools:
     suspect = (np.abs(rises - falls) > 0.9 * (rises + falls)) & (rises + falls >= 3)
     few = few_valued(typed)
     steps = np.diff(values[few], axis=1)
-    suspect[few] |= np.count_nonzero(np.abs(steps) > 0, axis=1) < FEW_VALUES
+    suspect[few] |= np.count_nonzero(np.abs(steps) > 0, axis=1) < min(FEW_VALUES, count / 5)
     return suspect
 
 
