@@ -213,8 +213,9 @@ def _copies(predictors: Predictors) -> Bools:
 def _cost(table: Table, outcome: Outcome, options: LassoOptions) -> float:
     terms, responses = term_count(table, outcome), max(outcome.classes - 1, 1)
     rows = table.rows if outcome.classes else min(table.rows, terms)
-    working = min(terms, rows / 2, 100 if options.penalty is None else 1000) * responses
-    step = 4e5 + rows * (terms + 30 * responses) + gram_cost(rows, int(working)) + 20 * working**2
+    working = min(terms, rows // 2, 25 if options.penalty is None else 500) * responses
+    passes = rows * (terms + 20 * responses) + gram_cost(rows, working)
+    step = 2e5 + passes / 3 + 20 * working**2
     return gram_cost(table.rows, terms) + len(PATH) * step
 
 
