@@ -83,7 +83,7 @@ def against_weka(frame):
     timing.compare(
         title("cfs", frame),
         "Weka, subset only",
-        ranking(frame, "cfs"),
+        ranking(frame, "cfs", zero_is_redundant=True),
         lambda: weka_subset(data),
         target=2,
         agreement=lambda ours, theirs: (

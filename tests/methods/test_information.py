@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.feature_selection import f_classif
 
 from clinrank.methods import RANKERS
-from clinrank.methods.common.greedy import GreedyOptions
+from clinrank.methods.cfs import CfsOptions
 from clinrank.methods.common.joint import BinnedOptions
 from clinrank.methods.common.mdl import mdl_codes
 from clinrank.methods.info_gain import GainOptions
@@ -78,6 +78,8 @@ def test_cfs_keeps_two_independent_causes_and_not_a_copy():
     a, b = np.tile([0, 0, 1, 1], 50), np.tile([0, 1, 0, 1], 50)
     scores = RANKERS["cfs"].score(table_of(np.c_[a, a, b]), classes_of(a & b))
     assert list(scores.subset) == [True, False, True]
+    as_weka = CfsOptions(zero_is_redundant=True)
+    assert RANKERS["cfs"].score(table_of(np.c_[a, b]), classes_of(a & b), as_weka).subset.sum() == 1
 
 
 def plain_search(relevance, criterion):
@@ -150,7 +152,7 @@ def test_a_short_search_reaches_what_is_wanted_and_places_the_rest(name):
 def test_cfs_completes_its_subset_however_few_steps_are_asked_for():
     x = np.random.default_rng(0).normal(size=(2000, 6))
     table, outcome = table_of(x), classes_of(x[:, :4].sum(axis=1) > 0)
-    subset = RANKERS["cfs"].score(table, outcome, GreedyOptions(steps=1)).subset
+    subset = RANKERS["cfs"].score(table, outcome, CfsOptions(steps=1)).subset
     assert list(np.flatnonzero(subset)) == [0, 1, 2, 3]
 
 

@@ -1,7 +1,5 @@
 """Hall's correlation-based feature selection, with Weka's greedy ranking."""
 
-from functools import partial
-
 import numpy as np
 
 from clinrank.arrays import Floats, Ints, kernel
@@ -14,6 +12,12 @@ from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.tables.table import Table
 
 _ROUNDING = 1e-12
+_WEKAS_ZERO = 1e-6
+
+
+class CfsOptions(GreedyOptions):
+    zero_is_redundant: bool = False
+    """As Weka does, count two columns with no relation at all as fully redundant."""
 
 
 @kernel
@@ -83,12 +87,12 @@ def _redundancies(codes: Ints, sizes: Ints, columns: Ints, others: Ints, found: 
         found[pair] = _uncertainty(counts, margins)
 
 
-def _cost(table: Table, outcome: Outcome, options: GreedyOptions) -> float:
+def _cost(table: Table, outcome: Outcome, options: CfsOptions) -> float:
     return 15 * table.values.size + pair_operations(table, options.depth(table))
 
 
 @ranker(name="cfs", targets=CLASSES_OR_CONTINUOUS, cost=_cost, gaps="modelled")
-def cfs(table: Table, outcome: Outcome, options: GreedyOptions, wanted: int) -> Scores:
+def cfs(table: Table, outcome: Outcome, options: CfsOptions, wanted: int) -> Scores:
     """Builds a set of columns that are related to the outcome but not to each other.
 
     A column's value is the set's merit once it has joined. The subset ends where that first falls.
@@ -100,7 +104,12 @@ def cfs(table: Table, outcome: Outcome, options: GreedyOptions, wanted: int) -> 
         pairs = redundancy[picked].sum() + redundancy
         return (relevance[picked].sum() + relevance) / np.sqrt(len(picked) + 1 + 2 * pairs)
 
-    search = Search(table.rows, relevance, partial(_redundancies, *coded), merit)
+    def relate(columns: Ints, others: Ints, found: Floats) -> None:
+        _redundancies(*coded, columns, others, found)
+        if options.zero_is_redundant:
+            found[found < _WEKAS_ZERO] = 1
+
+    search = Search(table.rows, relevance, relate, merit)
     depth, subset = options.depth(table, wanted), np.zeros(table.width, np.bool_)
     picks, best, rising = [], 0.0, True
     for pick, score in search.picks(depth):
