@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clinrank import threads
 from clinrank.methods.auto.baseline import Response
 from clinrank.methods.auto.cost import cost
 from clinrank.methods.auto.patterns import patterns_of
@@ -36,7 +37,8 @@ def auto(table: Table, outcome: Outcome) -> Scores:
     evidence = np.full(table.width, np.nan)
     if not scored.any():
         return Scores(evidence, log_p=evidence, q=evidence, notes=notes)
-    findings = search(patterns, response)
+    with threads._blas().limit(limits=1):  # its own threads only slow such thin matrices down
+        findings = search(patterns, response)
     evidence[scored] = findings.evidence[scored]
     q = false_discovery_rates(np.exp(-evidence))
     for column in np.flatnonzero(q <= _WORTH_DESCRIBING).tolist():
