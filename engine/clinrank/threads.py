@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import pairwise
 from typing import TypeVar
@@ -46,7 +47,7 @@ def each(
     threads = count()
     if threads == 1 or len(items) < 2 or work < _WORTH_A_THREAD:
         return _collect(map(function, items), len(items), report)
-    with _blas().limit(limits=1):
+    with serial_blas():
         return _collect(_pool(threads).map(function, items), len(items), report)
 
 
@@ -58,6 +59,11 @@ def blocks(function: Callable[[int, int], Answer], size: int, *, work: float) ->
         return [function(0, size)]
     edges = [size * part // parts for part in range(parts + 1)]
     return each(lambda span: function(*span), pairwise(edges))
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """BLAS on one thread, for work on this pool and for thin matrices, which its threads slow."""
+    return _blas().limit(limits=1)
 
 
 def _collect(answers: Iterable[Answer], total: int, report: bool) -> list[Answer]:
