@@ -13,7 +13,6 @@ from pathlib import Path
 from uuid import uuid4
 
 import pg8000.native
-import redis
 
 from tests.support import require
 
@@ -111,6 +110,13 @@ class Postgres(Server):
     def answers(self):
         return self.run("SELECT 1")
 
+    def restart_with_rule(self, rule):
+        """Put a line at the top of pg_hba.conf."""
+        rules = self.folder / "data" / "pg_hba.conf"
+        rules.write_text(f"{rule}\n{rules.read_text()}")
+        self.stop()
+        self.start()
+
     def new_database(self):
         name = f"test_{uuid4().hex}"
         self.run(f"CREATE DATABASE {name}")
@@ -127,8 +133,8 @@ class Redis(Server):
         return [self.program, "--bind", HOST, "--port", str(self.port), "--save", "", *self.options]
 
     def answers(self):
-        with redis.Redis.from_url(self.url, retry=None) as client:
-            return client.ping()
+        socket.create_connection((HOST, self.port)).close()
+        return True
 
 
 class S3(Server):

@@ -64,8 +64,10 @@ class Bucket:
 
     def local_path(self, name: str, scratch: Path) -> Path:
         _, chunks = self.stream(name)
-        with disk_errors(), (scratch / name).open("wb") as file:
-            file.writelines(chunks)
+        with disk_errors():
+            scratch.mkdir(exist_ok=True)
+            with (scratch / name).open("wb") as file:
+                file.writelines(chunks)
         return scratch / name
 
     def erase(self, name: str) -> None:

@@ -20,6 +20,7 @@ Row = sa.Row[*tuple[Any, ...]]
 
 TIMEOUT_SECONDS = 15
 _POOL = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_size": 16}
+_SOCKET_ERRORS = (ConnectionError, TimeoutError, ssl.SSLError)  # pg8000 lets some through
 
 
 class Database:
@@ -80,7 +81,7 @@ class Database:
                 yield connection
         except sa.exc.IntegrityError:
             raise
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError, ConnectionError, TimeoutError) as error:
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, *_SOCKET_ERRORS) as error:
             if _is_disk_full(getattr(error, "orig", error)):
                 raise StorageFull from error
             raise Unavailable("database") from error

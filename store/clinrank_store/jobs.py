@@ -73,7 +73,7 @@ def cancel(store: Store, actor: Actor, job_id: str) -> Row:
             audit.record(connection, actor, "job.cancel", job_id)
     if job:
         store.erase(own_upload(job))
-        totals.count(store, job)
+        totals.count(store, [job])
     return get(store, actor.tenant, job_id)
 
 

@@ -74,6 +74,7 @@ def succeed(
 
 
 def fail(store: Store, job: Row, code: str, detail: str) -> Row | None:
+    detail = detail.replace("\0", "")  # a column's name can hold one, and PostgreSQL's text cannot
     return _end(store, _END, job, Status.FAILED, error_code=code, error_detail=detail)
 
 

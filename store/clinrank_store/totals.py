@@ -1,6 +1,7 @@
 """Figures for monitoring. They are kept in the database, so one scrape covers every worker."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -16,17 +17,23 @@ BUCKET_SECONDS = (0.05, 0.25, 1, 5, 30, 120, 600, 3600)
 # As text, since the two databases spell it alike and SQLAlchemy has a construct for each.
 _COUNT = text(
     "INSERT INTO job_totals (kind, outcome, bucket, jobs, seconds)"
-    " VALUES (:kind, :outcome, :bucket, 1, :seconds) ON CONFLICT (kind, outcome, bucket)"
-    " DO UPDATE SET jobs = job_totals.jobs + 1, seconds = job_totals.seconds + excluded.seconds"
+    " VALUES (:kind, :outcome, :bucket, :jobs, :seconds) ON CONFLICT (kind, outcome, bucket)"
+    " DO UPDATE SET jobs = job_totals.jobs + excluded.jobs,"
+    " seconds = job_totals.seconds + excluded.seconds"
 )
 
 
-def count(store: Store, job: Row) -> None:
-    """Add a job that has just ended. Its outcome is its error code, or else its status."""
-    seconds = job.finished_at - (job.started_at or job.finished_at)
-    outcome, bucket = job.error_code or job.status, bisect_left(BUCKET_SECONDS, seconds)
+def count(store: Store, ended_jobs: Sequence[Row]) -> None:
+    """Add jobs that have ended. A job's outcome is its error code, or else its status."""
+    durations = defaultdict(list)
+    for job in ended_jobs:
+        seconds = job.finished_at - (job.started_at or job.finished_at)
+        bucket = bisect_left(BUCKET_SECONDS, seconds)
+        durations[job.kind, job.error_code or job.status, bucket].append(seconds)
     with suppress(StoreError):
-        store.db.write(_COUNT, kind=job.kind, outcome=outcome, bucket=bucket, seconds=seconds)
+        for (kind, outcome, bucket), times in durations.items():
+            sums = {"jobs": len(times), "seconds": sum(times)}
+            store.db.write(_COUNT, kind=kind, outcome=outcome, bucket=bucket, **sums)
 
 
 def ended(store: Store) -> Sequence[Row]:

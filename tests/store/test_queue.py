@@ -29,7 +29,7 @@ def test_the_end_of_a_job_erases_its_upload_but_not_its_dataset(store):
     submit(store, dataset_id=kept.id)
     assert len(store.files.sizes()) == 2
     leases.succeed(store, leases.claim(store), "{}")
-    leases.fail(store, leases.claim(store), "some_code", "Some detail.")
+    leases.fail(store, leases.claim(store), "some_code", "About the column a\0b.")
     assert list(store.files.sizes()) == [kept.file]
 
 

@@ -21,6 +21,8 @@ _REST_SECONDS = 3
 
 
 def celery_app(url: str, installation: str, **transport_options: object) -> Celery:
+    if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
+        url += ("&" if "?" in url else "?") + "ssl_cert_reqs=required"  # kombu would trust anyone
     app = Celery("clinrank", broker=url, set_as_current=False)
     app.conf.update(
         task_default_queue=f"clinrank-{installation}",

@@ -9,7 +9,6 @@ import os
 import resource
 import signal
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -46,7 +45,7 @@ def main(pipe: Connection) -> None:
 
 
 def _subordinate() -> None:
-    """Die with the parent, go first when memory runs out, and leave no core dump of patient data."""
+    """Die with the parent, go first when memory runs out, and dump no patient data in a core."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the parent decides what a shutdown means
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if sys.platform == "linux":
@@ -107,8 +106,8 @@ def _answer(task: Task, files: Files) -> Succeeded | Failed:
 def _run(task: Task, files: Files) -> Succeeded:
     from clinrank import jobs
 
-    task.scratch.mkdir(parents=True)
-    tempfile.tempdir = str(task.scratch)
+    if task.output_file:
+        task.scratch.mkdir()
     output = task.scratch / "output"
     finished = jobs.run(
         task.kind,

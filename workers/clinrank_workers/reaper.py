@@ -22,7 +22,8 @@ class Reaper(threading.Thread):
 
     def run(self) -> None:
         pause = min(self._store.settings.lease_seconds / 4, 2)
-        chores = (self._leases, self._republish, self._scratch, self._retention, self._sweep)
+        mending = (self._leases, self._republish, self._scratch, self._sweep)
+        chores = (*mending, self._retention, self._worker.count_ended)
         while not self._worker.stopping.wait(pause):
             for chore in chores:
                 try:

@@ -31,12 +31,14 @@ class Runner:
         # BLAS threads spin, so they get the share of a full machine; the engine's own adapt.
         share = str(self.capacity.threads_each(self.capacity.jobs))
         limits = ("CLINRANK_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+        environment = os.environ | dict.fromkeys(limits, share)
+        environment["TMPDIR"] = str(self._store.settings.scratch_dir)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "clinrank_workers.compute", str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
-                env=os.environ | dict.fromkeys(limits, share),
+                env=environment,
                 start_new_session=True,  # Ctrl-C is for the parent
             )
         self._watched = psutil.Process(self._process.pid)

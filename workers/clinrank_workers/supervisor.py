@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.1
 RENEW_SECONDS = 0.4  # a renewal is also how a cancellation is noticed
+PATIENCE_SECONDS = 120
 
 
 class Stopped(Enum):
@@ -114,15 +115,16 @@ def _renew(store: Store, job: Row, progress: Progress) -> Stopped | None:
 
 def _record_patiently(post: Post, job: Row, outcome: Outcome, output: str | None) -> Row | None:
     """An answer outlasts a restart of the database."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
             return _record(post.store, job, outcome, output)
         except StorageFull as error:
             outcome = Failed(error.code, error.detail)
-        except Unavailable:
-            log.warning("waiting for the database", extra={"job_id": job.id})
-        if post.hand_back.wait(0.5):
-            return None
+        except Unavailable as error:
+            log.warning("waiting for the database", extra={"job_id": job.id, "why": error.reason})
+        if post.hand_back.wait(0.5) or time.monotonic() > deadline:
+            return None  # the lease runs out, and the job is run again
 
 
 def _record(store: Store, job: Row, outcome: Outcome, output: str | None) -> Row | None:

@@ -28,6 +28,7 @@ class Worker:
         self.stopping = threading.Event()
         self._hand_back = threading.Event()
         self._running: set[Runner] = set()
+        self._uncounted: list[Row] = []
         self._runners = [Runner(store, self.capacity) for _ in range(self.capacity.jobs)]
         self._idle: LifoQueue[Runner] = LifoQueue()
         for runner in self._runners:
@@ -66,9 +67,14 @@ class Worker:
             self.announce(job.id)
         else:
             self._ended(job.id)
-            totals.count(self.store, job)
+            self._uncounted.append(job)
             facts |= {"code": job.error_code, "seconds": round(job.finished_at - job.started_at, 3)}
         log.info("job %s", job.status, extra=facts)
+
+    def count_ended(self) -> None:
+        """In batches, which spares each job a commit."""
+        ended, self._uncounted = self._uncounted, []
+        totals.count(self.store, ended)
 
     def begin_shutdown(self) -> None:
         """Take no more jobs, and hand back those that do not end within the grace period."""
@@ -81,6 +87,7 @@ class Worker:
         self.begin_shutdown()
         for _ in self._runners:
             self._idle.get().kill()
+        self.count_ended()
 
     def _await(self, runner: Runner) -> bool:
         """Claim nothing until the process is warm; another may be free sooner."""

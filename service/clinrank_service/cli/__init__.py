@@ -6,7 +6,7 @@ import typer
 
 from clinrank.errors import InputError
 from clinrank_service.cli import keys, local, operate
-from clinrank_store.errors import StoreError
+from clinrank_store.errors import StoreError, Unavailable
 
 app = typer.Typer(
     help="Rank the columns of a clinical table, on this machine or as a service.",
@@ -24,5 +24,6 @@ def main() -> None:
     try:
         app()
     except (InputError, StoreError) as error:
-        print(f"Error: {error.detail}", file=sys.stderr)
+        reason = error.reason if isinstance(error, Unavailable) else ""
+        print(f"Error: {error.detail} {reason}".rstrip(), file=sys.stderr)
         sys.exit(1 if error.code.endswith(("_unavailable", "_full")) else 2)

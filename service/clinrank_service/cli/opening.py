@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 from clinrank.errors import InputError
-from clinrank_store.errors import StoreError, Unavailable
 
 if TYPE_CHECKING:
     from clinrank_store.store import Store
@@ -31,8 +30,6 @@ def opened_store() -> Iterator["Store"]:
         raise InputError("invalid_setting", detail) from None
     except (ArgumentError, ValueError):
         raise InputError("invalid_setting", "CLINRANK_DATABASE_URL is not a valid URL.") from None
-    except Unavailable as error:
-        raise StoreError(error.code, f"{error.detail} {error.reason}") from None
     except OSError as error:
         raise InputError("invalid_setting", f"Cannot use a file or folder: {error}") from None
     with closing(store):

@@ -8,6 +8,7 @@ import typer
 
 from clinrank.errors import InputError
 from clinrank_service.cli.opening import opened_store
+from clinrank_store.errors import Unavailable
 
 app = typer.Typer()
 
@@ -42,9 +43,22 @@ def worker() -> None:
 
 @app.command()
 def migrate() -> None:
-    """Bring the database's schema up to date. Every other service command does so too."""
+    """Bring the database's schema up to date, as `serve` and `worker` also do."""
     with opened_store():
         print("The schema is up to date.")
+
+
+@app.command()
+def check() -> None:
+    """Check the settings, and that the database, storage and broker can be reached."""
+    from clinrank_workers.broker import Broker
+
+    with opened_store() as store:
+        store.files.check()
+        url = store.settings.broker_url
+        if url and not Broker(url, store.installation).is_ready():
+            raise Unavailable("broker")
+        print("All is in order.")
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from clinrank_service.request_schemas import job_body
 from clinrank_service.views import Job, job_response
 from clinrank_store import submissions
 from clinrank_store.database import Row
+from clinrank_store.errors import Unavailable
 from clinrank_store.settings import MIB
 from clinrank_store.submissions import Submission
 from clinrank_store.tables import ACTIVE, Status
@@ -52,7 +54,8 @@ async def _submit(call: Call, kind: str, wait: int, key: str) -> Response:
         async with bodies.read_form(request, settings) as form:
             job = await _accept(call, partial(intake.from_form, call, kind, form, key))
     if wait and job.status in ACTIVE:
-        job = await results.when_ended(call, job.id, time.monotonic() + wait)
+        with suppress(Unavailable):  # the job is accepted, and the client must learn its id
+            job = await results.when_ended(call, job.id, time.monotonic() + wait)
     response = job_response(job, 202 if job.status in ACTIVE else 200)
     response.headers["Location"] = f"/jobs/{job.id}"
     return response
