@@ -37,7 +37,7 @@ def auto(table: Table, outcome: Outcome) -> Scores:
     evidence = np.full(table.width, np.nan)
     if not scored.any():
         return Scores(evidence, log_p=evidence, q=evidence, notes=notes)
-    with threads._blas().limit(limits=1):  # its own threads only slow such thin matrices down
+    with threads.serial_blas():  # its own threads only slow such thin matrices down
         findings = search(patterns, response)
     evidence[scored] = findings.evidence[scored]
     q = false_discovery_rates(np.exp(-evidence))
