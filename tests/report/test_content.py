@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clinrank.schema import Notice
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.transforming import TransformResult
 from clinrank_service.report import figures
@@ -141,10 +142,14 @@ def test_a_profile_needs_no_outcome():
     assert "mrn" in found["columns"] and "identifier" in found["columns"]
 
 
-def test_a_transform_lists_its_columns():
-    result = TransformResult(rows=1200, columns=["mrn", "age"], format="csv", sha256=None)
+def test_a_transform_lists_its_columns_and_warnings():
+    warning = Notice(code="unreadable", message="Some cells are not numbers.", columns=["age"])
+    result = TransformResult(
+        rows=1200, columns=["mrn", "age"], format="csv", sha256=None, warnings=[warning]
+    )
     found = Page(render(result, {})).sections
     assert "1,200 rows and 2 columns" in found["answer"]
+    assert "not numbers. Columns: age." in found["warnings"]
     assert "mrn age" in found["columns"]
 
 

@@ -1,5 +1,7 @@
 """Runs one local command: flags to a spec, the spec to a result, the result to its outputs."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -31,6 +33,7 @@ def run(
         raise InputError("missing_field", detail)
     if report:
         _require_writable(report, file)
+    atexit.register(gc.freeze)  # collecting the engine's modules at exit only costs time
     with _progress_bar():
         from clinrank.jobs import KINDS
 
