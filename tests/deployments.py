@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+import clinrank
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
 from tests.servers import HOST, free_ports, until
@@ -194,6 +195,11 @@ def consuming(worker):
 
     until(ready, COLD_START_SECONDS)
     return worker
+
+
+def compile_kernels():
+    """Fill numba's cache, so that compiling does not count against a tight job limit."""
+    clinrank.rank(TABLE, target=TARGET, methods=["anova_f"])
 
 
 def scores(job):

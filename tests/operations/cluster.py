@@ -9,7 +9,7 @@ import httpx
 from tests.deployments import Deployment, answering, consuming, scores
 from tests.servers import until
 
-QUICK = {"lease_seconds": 3, "sweep_seconds": 2, "shutdown_seconds": 2, "concurrency": 2}
+QUICK = {"lease_seconds": 3, "sweep_seconds": 2, "shutdown_seconds": 3, "concurrency": 2}
 
 
 @contextmanager

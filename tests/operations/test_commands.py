@@ -129,6 +129,6 @@ def test_rediss_verifies_the_brokers_certificate(tmp_path):
         untrusted = f"rediss://{HOST}:{port}/0"
         trusted = f"{untrusted}?ssl_ca_certs={cert}"
         assert Broker(trusted, "test").is_ready() and not Broker(untrusted, "test").is_ready()
-        celery_app(trusted, "test", max_retries=0).send_task("any")
+        celery_app(trusted, "test").connection_for_write().ensure_connection(max_retries=0)
         with pytest.raises(OperationalError, match="certificate"):
-            celery_app(untrusted, "test", max_retries=0).send_task("any")
+            celery_app(untrusted, "test").connection_for_write().ensure_connection(max_retries=0)

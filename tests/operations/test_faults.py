@@ -27,7 +27,7 @@ def expected(cluster):
 def in_flight(cluster, expected):
     """Running and queued jobs, to which a test may add. All must then come out right."""
     client = cluster.client
-    job_ids = [client.start_stuck(1.5), client.start(seed=stuck(1.5)), client.start()]
+    job_ids = [client.start_stuck(2), client.start(seed=stuck(2)), client.start()]
     yield job_ids
     cluster.check_done_once(job_ids, expected)
 
@@ -114,7 +114,7 @@ def test_a_paused_worker_waking_after_its_lease_has_passed_on(cluster, in_flight
 
 def test_sigterm_finishes_a_short_job_and_hands_back_a_long_one(cluster):
     client = cluster.client
-    long, short = client.start_stuck(60), client.start_stuck(0.7)
+    long, short = client.start_stuck(60), client.start_stuck(1.5)
     assert cluster.back.stop(signal.SIGTERM) == 0
     assert [client.job(job_id)["status"] for job_id in (long, short)] == ["queued", "succeeded"]
 

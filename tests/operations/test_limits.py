@@ -14,7 +14,16 @@ import pytest
 from clinrank.limits import Limits
 from clinrank_store import keys
 from clinrank_store.settings import MIB, Settings
-from tests.deployments import KEY, TABLE, TARGET, Client, Deployment, problem, stuck
+from tests.deployments import (
+    KEY,
+    TABLE,
+    TARGET,
+    Client,
+    Deployment,
+    compile_kernels,
+    problem,
+    stuck,
+)
 from tests.servers import HOST, until
 from tests.support import ROOT, require
 
@@ -41,6 +50,7 @@ OPENING = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="t.c
 
 @pytest.fixture(scope="module")
 def deployment(tmp_path_factory):
+    compile_kernels()
     with Deployment(tmp_path_factory.mktemp("limits"), **LIMITS) as running:
         yield running
 
@@ -121,7 +131,7 @@ def test_a_stalled_upload_is_given_up(api):
 @pytest.mark.parametrize("mebibytes", [3, 10], ids=["while storing", "while spooling"])
 def test_full_storage_refuses_an_upload_and_spares_the_job_in_flight(api, mebibytes):
     require(psutil.LINUX, "needs Linux")
-    job_id = api.client.start_stuck(1)
+    job_id = api.client.start_stuck(1.5)
     process = psutil.Process(api.pid)
     before = process.rlimit(resource.RLIMIT_FSIZE)
     process.rlimit(resource.RLIMIT_FSIZE, (2 * MIB, before[1]))  # writes past this now fail

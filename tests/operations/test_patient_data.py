@@ -4,23 +4,28 @@ import io
 import json
 import re
 from base64 import b64decode
+from contextlib import closing
 from uuid import UUID
 
 import pandas as pd
+from sqlalchemy import select
 
 from clinrank_service import openapi
+from clinrank_store.tables import metadata
 from tests.deployments import CRASH, LEAKY_ERROR, TABLE, TARGET
 from tests.operations.cluster import Cluster
 from tests.servers import Postgres, Redis, until
 
 TEXT, NUMBER = "Zq7marker", "98765431"
+# A fitted selection must know every level of its columns, so this one may be there too.
+RARE_LEVEL = "Xk4level"
 
 
 def marked_frame():
     frame = pd.read_csv(io.BytesIO(TABLE), dtype=str, keep_default_na=False)
     frame["mrn"] = [f"{TEXT}{row}" for row in frame.index]
     frame["note"] = [f"seen by {TEXT} on day {row} of the stay" for row in frame.index]
-    frame.loc[:1, "ward"] = TEXT  # a level of under five patients
+    frame.loc[:1, "ward"] = RARE_LEVEL
     frame.loc[2, "age"] = TEXT  # a typing mistake in a number
     frame.loc[3, "creatinine"] = NUMBER  # an extreme
     return frame
@@ -75,13 +80,23 @@ def drive(client):
     return dataset_id, transform
 
 
-def marked(content):
-    return any(marker.encode() in content.lower() for marker in (TEXT.lower(), NUMBER))
+def marked(content, markers=(TEXT, NUMBER, RARE_LEVEL)):
+    return any(marker.lower().encode() in content.lower() for marker in markers)
 
 
-def marked_files(*folders):
+def marked_files(*folders, **which):
     paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
-    return sorted(path.name for path in paths if marked(path.read_bytes()))
+    return sorted(path.name for path in paths if marked(path.read_bytes(), **which))
+
+
+def marked_columns(cluster):
+    with closing(cluster.store()) as store:
+        return {
+            str(column)
+            for table in metadata.tables.values()
+            for column in table.columns
+            if marked(repr([tuple(row) for row in store.db.read(select(column))]).encode())
+        }
 
 
 def test_no_marker_reaches_an_answer_a_log_the_database_the_broker_or_the_disk(tmp_path):
@@ -108,7 +123,8 @@ def test_no_marker_reaches_an_answer_a_log_the_database_the_broker_or_the_disk(t
         kept = [f"dataset-{dataset_id}", f"output-{transform}-1"]
         until(lambda: len(cluster.stored_files()) == 2, 10)
         assert marked_files(tmp_path, broker.folder) == kept
-        assert marked_files(postgres.folder) == []
+        assert marked_files(postgres.folder, markers=(TEXT, NUMBER)) == []
+        assert marked_columns(cluster) <= {"jobs.selection"}
         assert b"creatinine" in (postgres.folder / "log").read_bytes()
 
         # Celery sends a message's body in base64, which the search above cannot see into.
@@ -117,5 +133,6 @@ def test_no_marker_reaches_an_answer_a_log_the_database_the_broker_or_the_disk(t
         assert bodies and all(UUID(job_id) and not named for (job_id,), named, _ in bodies)
 
         cluster.client.delete(f"/datasets/{dataset_id}")
-        cluster.client.delete(f"/jobs/{transform}")
-        assert marked_files(tmp_path) == []
+        for job in cluster.client.get("/jobs").json()["items"]:
+            cluster.client.delete(f"/jobs/{job['id']}")
+        assert marked_files(tmp_path) == [] and marked_columns(cluster) == set()

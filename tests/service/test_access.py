@@ -72,7 +72,7 @@ def test_another_tenant_sees_nothing(api, client, owned, method, path):
 
 def test_another_tenant_cannot_apply_a_selection_or_cancel_a_running_job(api, client, owned):
     assert problem(client.submit("transform", job_id=owned["ranked"])) == (404, "job_not_found")
-    job_id = api.client.start_stuck(1)
+    job_id = api.client.start_stuck(1.5)
     assert client.post(f"/jobs/{job_id}/cancel").status_code == 404
     assert api.client.ended(job_id)["status"] == "succeeded"
 

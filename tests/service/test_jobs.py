@@ -175,7 +175,7 @@ def test_a_transform_gives_the_selected_columns_until_it_expires(client, store, 
 
 
 def test_a_transform_needs_a_succeeded_job_that_selects(client):
-    profiled, running = client.run("profile")["id"], client.start(seed=stuck(0.5))
+    profiled, running = client.run("profile")["id"], client.start(seed=stuck(1.5))
     assert problem(client.submit("transform", job_id=running)) == (409, "no_result")
     assert problem(client.submit("transform", job_id=profiled)) == (422, "no_selection")
     assert problem(client.submit("transform")) == (422, "missing_field")

@@ -8,7 +8,7 @@ import pytest
 from clinrank_store import jobs
 from clinrank_store.audit import Actor
 from clinrank_store.settings import MIB
-from tests.deployments import CRASH, Deployment, hoarding, is_alive, stuck
+from tests.deployments import CRASH, Deployment, compile_kernels, hoarding, is_alive, stuck
 from tests.servers import until
 
 SETTINGS = {"concurrency": 2, "lease_seconds": 2, "shutdown_seconds": 1}
@@ -16,6 +16,7 @@ SETTINGS = {"concurrency": 2, "lease_seconds": 2, "shutdown_seconds": 1}
 
 @pytest.fixture(scope="module")
 def deployment(tmp_path_factory):
+    compile_kernels()
     with Deployment(tmp_path_factory.mktemp("embedded"), **SETTINGS) as running:
         yield running
 
