@@ -43,6 +43,7 @@ SCORES = {
 
 
 def pipeline_auc(x, y, splits, method, size, classifier):
+    warnings.simplefilter("ignore")  # in each worker process
     aucs = []
     for train, test in splits:
         selector = [SelectKBest(SCORES[method], k=size)] if method else []
@@ -128,8 +129,7 @@ def main():
     comparison_header()
     against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "decision_tree"], 10, target=10)
     against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "random_forest"], 3, target=10)
-    # Here nearly all the time is scikit-learn's own fitting, on both sides.
-    against_pipelines(1_000, ["knn", "svm", "mlp", "decision_tree"], 5, target=2)
+    against_pipelines(4_000, ["knn", "svm", "mlp", "decision_tree"], 2, target=10)
     for rows in (300, 1_100, 4_000):
         against_lazypredict(rows)
 

@@ -29,7 +29,7 @@ def warm_up(everything: bool = False) -> None:
             if target in RANKERS[name].targets:
                 rank(file, methods=[name], bootstraps=2, **spec)
         if everything and target is Target.BINARY:
-            evaluate(file, classifiers=["random_forest"], validation={"folds": 2}, **spec)
+            evaluate(file, classifiers=["random_forest", "mlp"], validation={"folds": 2}, **spec)
 
 
 def _made_up() -> pl.DataFrame:

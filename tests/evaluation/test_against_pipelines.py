@@ -180,3 +180,14 @@ def test_trees_predict_as_scikit_learns_do(name, rows, columns, classes):
         ours.count = theirs.n_estimators = 8
     found, expected = (m.fit(x[:rows], y[:rows]).predict_proba(x[rows:]) for m in (ours, theirs))
     assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("outcome", ["binary", "classes"])
+def test_the_network_predicts_as_scikit_learns_does(outcome):
+    frame = cohort(530, 3, outcome=outcome)  # with uneven batches
+    x = frame.drop(columns="y").to_numpy()
+    y = np.unique(frame["y"], return_inverse=True)[1].astype(np.int32)
+    ours, theirs = CLASSIFIERS["mlp"].build(7), peer_model(PEER_CLASSIFIERS["mlp"], 7)
+    found, expected = (m.fit(x[:470], y[:470]).predict_proba(x[470:]) for m in (ours, theirs))
+    assert (theirs.n_iter_ < 200) == (outcome == "binary")  # both ways of stopping
+    assert_allclose(found, expected, atol=1e-9)

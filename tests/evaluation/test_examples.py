@@ -29,7 +29,7 @@ def _in_examples(monkeypatch):
 def test_a_papers_script_runs_on_any_table(script, printed, tmp_path, monkeypatch, capsys):
     cohort(80, 4).round(2).to_csv(tmp_path / "cohort.csv", index=False)
     monkeypatch.setattr(sys, "argv", [script, str(tmp_path / "cohort.csv"), "--target", "y"])
-    for name in ("mlp", "adaboost", "xgboost", "bagging"):  # a quick model stands in for slow ones
+    for name in ("adaboost", "xgboost", "bagging"):  # a quick model stands in for slow ones
         monkeypatch.setitem(CLASSIFIERS, name, CLASSIFIERS["lda"])
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"), run_name="__main__")
     assert printed in capsys.readouterr().out

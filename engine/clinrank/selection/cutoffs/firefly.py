@@ -38,7 +38,7 @@ def firefly(candidates: Candidates) -> Choice:
         len(order),
         candidates.seed,
     )
-    return Choice(order[best], curve)
+    return Choice(order[best], [round(value, 9) for value in curve])
 
 
 def search(objective: Callable[[Bools], float], width: int, seed: int) -> tuple[Bools, list[float]]:
