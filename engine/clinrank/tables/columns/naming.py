@@ -63,7 +63,7 @@ _AT_RISK = (["at", "risk"], ["person"], ["event", "free"], ["recurrence", "free"
 _MEASURES = _TIME_UNITS | _set(
     "age count counts weight height score level dose cost costs charge charges amount total income"
     " rate size volume pressure since until ratio value load concentration salary price pulse los"
-    " platelets cells copies"
+    " platelets plt wbc rbc cells copies reads steps payment spend"
 )
 # These can really reach 999 or 9999.
 _UNBOUNDED = _TIME_UNITS | _set(

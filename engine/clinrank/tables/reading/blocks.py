@@ -178,7 +178,7 @@ def _encode(columns: list[pl.Series], plan: Plan, values: Floats) -> dict[int, p
     """Write the text columns' codes into `values`."""
     if not columns:
         return {}
-    values[plan.text], spellings = encode_text(pl.concat(columns), len(columns))
+    values[plan.text], spellings = encode_text(pl.concat(columns, rechunk=True), len(columns))
     return dict(zip(_places(plan.text), spellings, strict=True))
 
 

@@ -48,7 +48,7 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
     plain = [place for place, dtype in enumerate(dtypes) if dtype.kind in "iuf"]
 
     def numbers(place: int) -> NDArray[Any]:
-        column = frame.iloc[:, place]
+        column = columns[place]
         if isinstance(column.dtype, np.dtype):
             return column.to_numpy()
         return column.to_numpy(np.float64, na_value=np.nan)
@@ -62,6 +62,7 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         return pl.Series(column)
 
     if len(frame) >= _TALL:
+        columns = [column for _, column in frame.items()]
         _copy_columns(cells, plain, numbers)
     elif plain:
         numeric = frame if len(plain) == len(names) else frame.iloc[:, plain]

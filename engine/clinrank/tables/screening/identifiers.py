@@ -15,7 +15,9 @@ _FEWEST_PATIENTS = 5
 _MANY_VALUES = 20
 # A measurement on whole numbers would have had this many ties, so none at all is no accident.
 _EXPECTED_TIES = 12
-_LONG_NUMBER = 1e6
+_SIX_DIGITS, _EIGHT_DIGITS = 1e5, 1e7
+# Record numbers drawn at random, or a few returning patients, give this share of ties at most.
+_CHANCE_TIES = 0.01
 _QUICK_LOOK = 2048
 
 _PERSON = re.compile(r"[^\W\d_][^\W\d_'.\-]*+(?:(?:, ?|[ '.\-]+)[^\W\d_]++){1,4}\.?")
@@ -109,10 +111,14 @@ def _serial_numbers(typed: Typed) -> list[int]:
     span = high - low + 1
     dense = (present * present / 2 >= _EXPECTED_TIES * span) | (span == present)
     candidates = whole & (low >= 0) & (span >= present) & (present >= _MANY_VALUES)
-    candidates &= (dense | (low >= _LONG_NUMBER)) & ~typed.mask([*typed.distinct, *typed.opaque])
+    candidates &= (dense | (high >= _SIX_DIGITS)) & ~typed.mask([*typed.distinct, *typed.opaque])
     positions = np.flatnonzero(candidates)
     first = np.sort(typed.values[positions, :_QUICK_LOOK], axis=1)
-    untied = positions[~(first[:, 1:] == first[:, :-1]).any(axis=1)].tolist()
+    ties = (first[:, 1:] == first[:, :-1]).sum(axis=1) / first.shape[1]
+    # Skewed counts, of which a wide table has thousands, have their middle far down their range.
+    middle = first[np.arange(len(first)), np.isfinite(first).sum(axis=1) // 2]
+    skewed = (middle < high[positions] / 20) & ~dense[positions] & (typed.rows <= _QUICK_LOOK)
+    untied = positions[(ties <= 5 * _CHANCE_TIES) & ~skewed].tolist()
     return [
         position
         for position in untied
@@ -122,16 +128,15 @@ def _serial_numbers(typed: Typed) -> list[int]:
 
 
 def _is_serial(name: str, ordered: Floats) -> bool:
-    steps = np.diff(ordered)
+    steps, count, low, high = np.diff(ordered), len(ordered), ordered[0], ordered[-1]
     # Counts rounded to tens or thousands are measurements.
-    if not steps.all() or is_measure(name) or not np.any(ordered % 10):
+    if np.mean(steps == 0) > _CHANCE_TIES or not np.any(ordered % 10) or is_measure(name):
         return False
-    evenly = np.linspace(ordered[0], ordered[-1], len(ordered))
-    uneven = np.abs(ordered - evenly).max() / (ordered[-1] - ordered[0])
-    if np.mean(steps <= 2) > 0.8:
-        return True
-    if len(ordered) ** 2 / 2 >= _EXPECTED_TIES * (ordered[-1] - ordered[0]):
-        return True
-    # Long numbers drawn at random, all of one length.
-    same_length = len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
-    return same_length and len(ordered) >= 100 and uneven < min(0.12, 2 / np.sqrt(len(ordered)))
+    if np.mean(steps <= 2) > 0.8 or count**2 / 2 >= _EXPECTED_TIES * (high - low):
+        return bool(steps.all() or high >= _SIX_DIGITS)
+    # Long numbers that are spread evenly, or all of one length, as no measurement's are.
+    uneven = np.abs(ordered - np.linspace(low, high, count)).max() / (high - low)
+    if np.median(ordered) < _EIGHT_DIGITS:
+        return bool(high >= _SIX_DIGITS and count >= 100 and uneven < min(0.1, 2 / count**0.5))
+    same_length = len(f"{low:.0f}") == len(f"{high:.0f}") and high - low > 1e-4 * high
+    return bool(same_length or uneven < min(0.25, 2 / count**0.5))
