@@ -6,7 +6,13 @@ from pydantic import Field
 from clinrank import progress
 from clinrank.arrays import Bools, Floats, Ints, summing_kernel
 from clinrank.methods.common.newton import CONVERGED, FAINT_RIDGE, descend
-from clinrank.methods.common.predictors import Predictors, generalised, gram_cost, term_count
+from clinrank.methods.common.predictors import (
+    Predictors,
+    generalised,
+    gram_cost,
+    serial_if_thin,
+    term_count,
+)
 from clinrank.methods.common.ridge import Ridge
 from clinrank.methods.details import Details
 from clinrank.methods.registry import ranker
@@ -220,6 +226,7 @@ def _cost(table: Table, outcome: Outcome, options: LassoOptions) -> float:
 
 
 @ranker(name="lasso", targets=CLASSES_OR_CONTINUOUS, cost=_cost, gaps="filled", adjusts=True)
+@serial_if_thin
 def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     """The size of each standardised coefficient under an L1 penalty, which sets most to 0."""
     predictors = generalised(table, outcome).orthonormal()

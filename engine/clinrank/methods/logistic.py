@@ -15,6 +15,7 @@ from clinrank.methods.common.predictors import (
     Predictors,
     generalised,
     gram_cost,
+    serial_if_thin,
     term_count,
     term_labels,
 )
@@ -52,6 +53,7 @@ def _cost(table: Table, outcome: Outcome, options: None) -> float:
     instead="'lasso'",
     adjusts=True,
 )
+@serial_if_thin
 def logistic(table: Table, outcome: Outcome) -> Scores:
     """The size of each column's z in a logistic regression on all of them (linear, if the
     outcome is continuous)."""

@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from clinrank import progress
-from clinrank.methods.common.predictors import generalised, gram_cost, term_count
+from clinrank.methods.common.predictors import generalised, gram_cost, serial_if_thin, term_count
 from clinrank.methods.common.ridge import Ridge, curvature_cost
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores, tiers_of
@@ -48,6 +48,7 @@ def _cost(table: Table, outcome: Outcome, options: RfeOptions) -> float:
     instead="'lasso' or 'forward'",
     adjusts=True,
 )
+@serial_if_thin
 def rfe(table: Table, outcome: Outcome, options: RfeOptions) -> Scores:
     """Refits a ridge model and drops its smallest standardised coefficient until none is left;
     scored by the size of that coefficient."""

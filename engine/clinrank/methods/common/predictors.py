@@ -1,17 +1,24 @@
 """A table and its outcome as a linear model, in which a column's terms stay together."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any
 
 import numpy as np
 
+from clinrank import threads
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.errors import InputError
 from clinrank.methods.common.design import encoding, gram
 from clinrank.methods.common.likelihood import LeastSquares, Likelihood, Logistic
+from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.privacy import public_levels
 from clinrank.tables.table import Table, shared
+
+_THIN = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +123,17 @@ def term_count(table: Table, outcome: Outcome) -> int:
     """At most how many terms the model has, for estimates of cost."""
     tables = [table] if outcome.covariates is None else [table, outcome.covariates]
     return 1 + sum(int(np.maximum(part.level_counts - 1, 1).sum()) for part in tables)
+
+
+def serial_if_thin(method: Callable[..., Scores]) -> Callable[..., Scores]:
+    """Keep BLAS on one thread for a model of few terms, whose many small products threads slow."""
+
+    @wraps(method)
+    def scored(table: Table, outcome: Outcome, **extras: Any) -> Scores:
+        with threads.serial_blas() if term_count(table, outcome) < _THIN else nullcontext():
+            return method(table, outcome, **extras)
+
+    return scored
 
 
 def gram_cost(rows: int, terms: int) -> float:
