@@ -40,8 +40,8 @@ def compare_with_baseline(
     names = [VariantName(**runs[board.winners(side)[0]].name) for side in sides]
     return BaselineComparison(
         verdict=verdict,
-        summary=f"{_WORDS[verdict]}: its {spoken} differs by {gain.value:+.3f} "
-        f"(95% interval {low:+.3f} to {high:+.3f}).",
+        summary=f"{_WORDS[verdict]}: its {spoken} differs by {gain.value:+z.3f} "
+        f"(95% interval {low:+z.3f} to {high:+z.3f}).",
         metric=name,
         selection=names[0],
         baseline=names[1],
