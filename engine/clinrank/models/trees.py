@@ -3,6 +3,9 @@
 They draw the same random numbers and round in the same way. They are several times faster because
 no node sorts: columns are ranked once, and a node reads its rows' ranks back from a bitmap. Test
 rows go down a tree as it grows, so no tree is stored.
+
+The order in which a node draws its terms is that of scikit-learn's splitter (BSD 3-Clause licence,
+the scikit-learn developers), which equal predictions require.
 """
 
 import math
