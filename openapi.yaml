@@ -1550,6 +1550,27 @@ components:
       - regressors
       - metrics
       title: Catalogue
+    CfsOptions:
+      additionalProperties: false
+      properties:
+        steps:
+          anyOf:
+          - exclusiveMinimum: 0
+            type: integer
+          - type: 'null'
+          default: null
+          description: 'How many columns to pick at least. By default, all of a small table''s; else as
+            many as the
+
+            cut-off counts, or 50.'
+          title: Steps
+        zero_is_redundant:
+          default: false
+          description: As Weka does, count two columns with no relation at all as fully redundant.
+          title: Zero Is Redundant
+          type: boolean
+      title: CfsOptions
+      type: object
     Chi2Options:
       additionalProperties: false
       properties:
@@ -2636,22 +2657,6 @@ components:
           type: string
       title: GainOptions
       type: object
-    GreedyOptions:
-      additionalProperties: false
-      properties:
-        steps:
-          anyOf:
-          - exclusiveMinimum: 0
-            type: integer
-          - type: 'null'
-          default: null
-          description: 'How many columns to pick at least. By default, all of a small table''s; else as
-            many as the
-
-            cut-off counts, or 50.'
-          title: Steps
-      title: GreedyOptions
-      type: object
     Health:
       properties:
         status:
@@ -2968,7 +2973,7 @@ components:
           default: null
         cfs:
           anyOf:
-          - $ref: '#/components/schemas/GreedyOptions'
+          - $ref: '#/components/schemas/CfsOptions'
           - type: 'null'
           default: null
         chi2:

@@ -55,13 +55,13 @@ def plain_service(folder: Path, postgres: Postgres, broker: Redis) -> Iterator[i
             process.stop(signal.SIGTERM)
 
 
-def batch(port: int, table: bytes, spec: dict[str, Any], jobs: int) -> tuple[float, dict[str, Any]]:
+def batch(port: int, table: bytes, jobs: int) -> tuple[float, dict[str, Any]]:
     """Jobs per second from the first submission to the last result, and that result.
 
     The clients are as light as can be, and treat both services alike: they submit everything,
     then poll each job in turn until it has ended.
     """
-    fields = {"target": "outcome", "spec": json.dumps(spec)}
+    fields = {"target": "outcome", "spec": json.dumps({"methods": ["anova_f"]})}
     form = httpx.Request("POST", "/", files={"file": ("labs.csv", table)}, data=fields)
     body, headers = form.read(), {"Content-Type": form.headers["content-type"], **AUTHORIZATION}
 
@@ -88,25 +88,18 @@ def batch(port: int, table: bytes, spec: dict[str, Any], jobs: int) -> tuple[flo
 
 def throughput(port: int, plain_port: int) -> None:
     table = lab_table(5000, 50).write_csv().encode()
-    anova = {"methods": ["anova_f"]}
-    sides: dict[str, tuple[int, dict[str, Any]]] = {
-        "plain": (plain_port, {}),
-        "Scores only, as the plain service gives": (port, anova | {"bootstraps": 0, "describe": 0}),
-        "With the default stability and effects": (port, anova),
-    }
-    runs: dict[str, list[Any]] = {name: [] for name in sides}
-    for jobs in [12, *[JOBS] * ROUNDS]:  # the first is a warm-up
-        for name, (where, spec) in sides.items():
-            runs[name].append(batch(where, table, spec, jobs))
-    best = {name: max(done[1:], key=lambda run: run[0]) for name, done in runs.items()}
-    plain_rate, plain_job = best.pop("plain")
+    rounds = [
+        (batch(port, table, jobs), batch(plain_port, table, jobs))
+        for jobs in [12, *[JOBS] * ROUNDS]  # the first is a warm-up
+    ]
+    (rate, job), (plain_rate, plain_job) = (
+        max(side, key=lambda run: run[0]) for side in zip(*rounds[1:], strict=True)
+    )
     theirs = {row["name"]: row["value"] for row in plain_job["result"]}
-    timing.header("ANOVA on 5,000 x 50", "Jobs/s", "Plain service", "Ratio", "Target", "Agreement")
-    for name, (rate, job) in best.items():
-        ratio = rate / plain_rate
-        verdict = "2x" + ("" if ratio >= 2 else ", **missed**")
-        rates = f"{rate:.1f}", f"{plain_rate:.1f}", f"{ratio:.1f}x"
-        timing.row(name, *rates, verdict, agreement(scores(job), theirs))
+    verdict = "2x" + ("" if rate >= 2 * plain_rate else ", **missed**")
+    rates = f"{rate:.1f}", f"{plain_rate:.1f}", f"{rate / plain_rate:.1f}x"
+    timing.header("Work", "Jobs/s", "Plain service", "Ratio", "Target", "Agreement")
+    timing.row("ANOVA on 5,000 x 50", *rates, verdict, agreement(scores(job), theirs))
 
 
 async def poll(port: int, job_id: str, times: list[float], errors: list[bytes]) -> None:
