@@ -1,8 +1,5 @@
 """The sizes past which the engine refuses a job."""
 
-import os
-from functools import lru_cache
-
 from pydantic import PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -17,16 +14,3 @@ class Limits(BaseSettings):
     max_variants: PositiveInt = 2_000
     # An operation is about a nanosecond on one core, so this is about half an hour.
     max_operations: PositiveFloat = 2e12
-
-
-_VARIABLES = [f"CLINRANK_{name.upper()}" for name in Limits.model_fields]
-
-
-def current_limits() -> Limits:
-    """Parsed anew only when a variable changes: parsing costs as much as ranking a small table."""
-    return _parsed(*map(os.environ.get, _VARIABLES))
-
-
-@lru_cache(maxsize=1)
-def _parsed(*_values: str | None) -> Limits:
-    return Limits()

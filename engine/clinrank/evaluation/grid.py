@@ -10,7 +10,7 @@ from clinrank.arrays import Ints
 from clinrank.errors import InputError, LimitError
 from clinrank.evaluation.spec import EvaluateSpec
 from clinrank.evaluation.subsets import FoldSubsets, Selector, Subset, selectors
-from clinrank.limits import current_limits
+from clinrank.limits import Limits
 from clinrank.models.folds import Fold
 from clinrank.models.learners import Learner
 from clinrank.models.prediction import ModelError, Prediction, load, predict
@@ -40,7 +40,7 @@ def run_grid(table: Table, outcome: Outcome, folds: list[Fold], spec: EvaluateSp
     learners = spec.learners(outcome.task)
     spec.require_within_limit(len(learners))
     runs = [Run(selector, learner) for selector in selectors(spec) for learner in learners]
-    allowance = current_limits().max_operations / len(learners) / len(folds)
+    allowance = Limits().max_operations / len(learners) / len(folds)
     # An untuned model often stops at its limit of iterations, which is no news to the caller.
     with warnings.catch_warnings(action="ignore"):
         for index, fold in enumerate(folds):

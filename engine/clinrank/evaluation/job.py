@@ -15,7 +15,7 @@ from clinrank.evaluation.scoreboard import Scoreboard, mean_of_known
 from clinrank.evaluation.spec import EvaluateSpec
 from clinrank.evaluation.subsets import Rankings
 from clinrank.evaluation.verdicts import chance_warning, compare_with_baseline
-from clinrank.limits import current_limits
+from clinrank.limits import Limits
 from clinrank.methods import RANKERS
 from clinrank.models.folds import Fold, make_folds, patient_of_row
 from clinrank.models.metrics import Metric, metrics_for
@@ -97,7 +97,7 @@ def _require_affordable(dataset: Dataset, spec: EvaluateSpec, splits: int) -> No
         name: RANKERS[name].operations(dataset.table, dataset.outcome, spec.options_for(name))
         for name in spec.methods
     }
-    if splits * sum(operations.values()) > current_limits().max_operations:
+    if splits * sum(operations.values()) > Limits().max_operations:
         dearest = max(operations, key=operations.__getitem__)
         raise LimitError(
             "too_costly",

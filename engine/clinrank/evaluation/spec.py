@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from clinrank.errors import InputError, LimitError, unknown
-from clinrank.limits import current_limits
+from clinrank.limits import Limits
 from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
 from clinrank.models.folds import Validation
 from clinrank.models.learners import Learner
@@ -84,7 +84,7 @@ class EvaluateSpec(SelectionSpec):
 
     def require_within_limit(self, learners: int) -> None:
         variants = (len(self.methods) * len(self.cutoffs) + 1) * learners
-        if variants > (most := current_limits().max_variants):
+        if variants > (most := Limits().max_variants):
             raise LimitError(
                 "too_many_variants",
                 f"The grid has {variants:,} variants, and the limit is {most:,} "

@@ -6,7 +6,7 @@ The choice rests on the table's size and never on the clock, so a result does no
 from typing import NamedTuple
 
 from clinrank.errors import LimitError
-from clinrank.limits import current_limits
+from clinrank.limits import Limits
 from clinrank.methods import RANKERS
 from clinrank.selection.cutoffs.registry import parse_cutoff
 from clinrank.selection.spec import DEFAULT_METHODS, RankSpec
@@ -47,7 +47,7 @@ def plan(table: Table, outcome: Outcome, spec: RankSpec) -> Budget:
         searches = parse_cutoff(spec.cutoff).rule.fits_models
         cheap = not searches and _HALF_SAMPLES * fit / 2 <= allowance
         half_samples = _HALF_SAMPLES if cheap else 0
-    if half_samples * fit / 2 > current_limits().max_operations:
+    if half_samples * fit / 2 > Limits().max_operations:
         detail = f"Refitting on {half_samples} half-samples would take far too long."
         raise LimitError("too_costly", f"{detail} Use fewer `bootstraps`, or a quicker method.")
 

@@ -9,7 +9,7 @@ import numpy as np
 from clinrank import progress
 from clinrank.arrays import Ints
 from clinrank.errors import InputError
-from clinrank.limits import current_limits
+from clinrank.limits import Limits
 from clinrank.methods import RANKERS
 from clinrank.methods.registry import Ranker
 from clinrank.methods.scores import Scores, ranks_of
@@ -86,7 +86,7 @@ def require_suitable(table: Table, outcome: Outcome, spec: SelectionSpec) -> Non
     """Refuse at once a job that one of its methods cannot do."""
     if spec.balance == "downsample" and outcome.task is not Task.CLASSIFICATION:
         raise InputError("invalid_spec", "`balance` needs an outcome that is made of classes.")
-    limits = current_limits()
+    limits = Limits()
     for name in spec.methods:
         RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits)
 

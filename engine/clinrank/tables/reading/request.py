@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from clinrank.errors import InputError, LimitError
-from clinrank.limits import Limits, current_limits
+from clinrank.limits import Limits
 from clinrank.tables.remarks import Remarks
 from clinrank.tables.result import Reading
 from clinrank.tables.spec import ReadOptions
@@ -21,7 +21,7 @@ class Request:
     # Columns to place after the others, in this order, so that the rest are one block of memory.
     last: Sequence[str] = ()
     keep_empty_rows: bool = False
-    limits: Limits = field(default_factory=current_limits)
+    limits: Limits = field(default_factory=Limits)
     # The reader fills these two in.
     remarks: Remarks = field(default_factory=Remarks)
     reading: Reading = field(default_factory=Reading)
