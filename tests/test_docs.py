@@ -29,15 +29,18 @@ def checkout(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_python_examples_run_and_print(page, checkout, capsys):
+    names = {}
     for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), {})
+        exec(compile(block, page.name, "exec"), names)
     assert capsys.readouterr().out
 
 
 def test_curl_examples_run_and_the_readme_shows_the_real_answer(checkout):
     def curl(page):
         script = "\n".join(block for block in blocks(page, "sh") if "curl" in block)
-        script = script.replace("localhost:8000", api.url).replace("curl ", "curl --fail-with-body ")
+        script = script.replace("localhost:8000", api.url).replace(
+            "curl ", "curl --fail-with-body "
+        )
         done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -59,7 +62,9 @@ def assert_excerpt(shown, whole):
     elif isinstance(shown, list) and isinstance(shown[0], dict):
         assert_excerpt(shown[0], whole[0])
     else:
-        assert shown == (pytest.approx(whole, rel=0.05, abs=0) if isinstance(shown, float) else whole)
+        assert shown == (
+            pytest.approx(whole, rel=0.05, abs=0) if isinstance(shown, float) else whole
+        )
 
 
 def test_every_method_and_cut_off_is_documented():
