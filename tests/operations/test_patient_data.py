@@ -17,7 +17,6 @@ from tests.operations.cluster import Cluster
 from tests.servers import Postgres, Redis, until
 
 TEXT, NUMBER = "Zq7marker", "98765431"
-# A fitted selection must know every level of its columns, so this one may be there too.
 RARE_LEVEL = "Xk4level"
 
 
@@ -124,7 +123,7 @@ def test_no_marker_reaches_an_answer_a_log_the_database_the_broker_or_the_disk(t
         until(lambda: len(cluster.stored_files()) == 2, 10)
         assert marked_files(tmp_path, broker.folder) == kept
         assert marked_files(postgres.folder, markers=(TEXT, NUMBER)) == []
-        assert marked_columns(cluster) <= {"jobs.selection"}
+        assert marked_columns(cluster) == set()
         assert b"creatinine" in (postgres.folder / "log").read_bytes()
 
         # Celery sends a message's body in base64, which the search above cannot see into.

@@ -109,3 +109,13 @@ def test_selector_works_in_a_pipeline_on_a_frame_with_text_and_gaps(base):
     model = make_pipeline(clinrank.Selector(cutoff="5"), encode, LogisticRegression(max_iter=999))
     scores = cross_val_score(model, base.drop(columns=TARGET), base[TARGET], scoring="roc_auc")
     assert scores.mean() > 0.7
+
+
+def test_a_stored_selection_forgets_rare_levels_yet_passes_them_on(transform, base, tmp_path):
+    base.loc[:1, "ward"] = "Secure unit"
+    base.to_csv(tmp_path / "ranked.csv", index=False)
+    spec = {"cutoff": 1, "keep": ["ward"]}
+    stored = jobs.run("rank", tmp_path / "ranked.csv", {"target": TARGET} | spec).selection
+    assert "Renal" in stored.model_dump_json()
+    assert "Secure" not in stored.model_dump_json()
+    assert list(transform(base[:2], spec, tmp_path / "ranked.csv").ward) == ["Secure unit"] * 2

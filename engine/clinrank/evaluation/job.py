@@ -83,7 +83,7 @@ def evaluate_with(source: Any, spec: EvaluateSpec) -> tuple[EvaluateResult, Sele
             if run.error
         ],
     )
-    return result, selection.reading(dataset.recipes)
+    return result, selection.reading(dataset)
 
 
 def _load(source: Any, spec: EvaluateSpec) -> tuple[Dataset, list[Fold]]:

@@ -52,7 +52,7 @@ def rank_with(source: Any, spec: RankSpec) -> tuple[RankResult, Selection]:
             )
     with progress.stage("describing features", 0.95, 1.0), _without_collecting():
         result = _result(dataset, ranking, spec, selection, resampled, budget)
-    return result, selection.reading(dataset.recipes)
+    return result, selection.reading(dataset)
 
 
 @contextmanager

@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from clinrank.methods.common.design import Projection
-from clinrank.tables.dataset import ColumnRecipe
+from clinrank.tables.dataset import ColumnRecipe, Dataset
 from clinrank.tables.preparation import Preparation
+from clinrank.tables.privacy import public_levels
 from clinrank.tables.table import Table
 
 
@@ -27,9 +28,24 @@ class Selection(BaseModel):
     def outputs(self) -> list[str]:
         return self.columns + (self.projection.names if self.projection else [])
 
-    def reading(self, recipes: dict[str, ColumnRecipe]) -> "Selection":
-        """A copy that knows how to type its inputs."""
-        return self.model_copy(update={"recipes": {name: recipes[name] for name in self.inputs}})
+    def reading(self, dataset: Dataset) -> "Selection":
+        """A copy that knows how to type its inputs.
+
+        It outlives the table, so it forgets each rare level that has no weight or rule of its own.
+        """
+        terms = self.projection.terms if self.projection else []
+        weighted = {(term.column, term.level) for term in terms}
+        recipes = {name: dataset.recipes[name] for name in self.inputs}
+        for name, recipe in recipes.items():
+            if recipe.levels:
+                known = {
+                    *public_levels(dataset.table, dataset.outcome, dataset.table.position[name]),
+                    *self.preparation.kept_levels.get(name, []),
+                    self.preparation.fills.get(name),
+                }
+                kept = (one for one in recipe.levels if one in known or (name, one) in weighted)
+                recipes[name] = recipe.but(levels=tuple(kept))
+        return self.model_copy(update={"recipes": recipes})
 
     def apply(self, table: Table) -> Table:
         """The reduced table, from one that has the inputs, neither pooled nor filled."""

@@ -43,7 +43,7 @@ class Selector(TransformerMixin, BaseEstimator):
         spec = RankSpec.parse((self.spec or {}) | fields)
         dataset = load(frame.assign(**added), spec)
         require_suitable(dataset.table, dataset.outcome, spec)
-        self.selection_ = fit(dataset.table, dataset.outcome, spec).reading(dataset.recipes)
+        self.selection_ = fit(dataset.table, dataset.outcome, spec).reading(dataset)
         self.set_aside_ = dataset.report.set_aside
         return self
 

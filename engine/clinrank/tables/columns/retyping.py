@@ -14,7 +14,7 @@ from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import Topic, counted
 from clinrank.tables.table import Kind, Table
 
-_UNSEEN = Topic("unseen_levels", "Levels that the fitted table did not have were kept")
+_UNSEEN = Topic("unseen_levels", "Levels that were rare or absent in the fitted table were kept")
 
 
 def retype(cells: Cells, recipes: dict[str, ColumnRecipe], request: Request) -> Table:
