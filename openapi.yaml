@@ -3712,7 +3712,7 @@ components:
             type: integer
           - type: 'null'
           default: null
-          description: Half-samples for stability; 0 for none. By default 30, where that is cheap.
+          description: Half-samples for stability; 0 for none. By default up to 30, where that is cheap.
           title: Bootstraps
         describe:
           anyOf:

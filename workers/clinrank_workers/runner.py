@@ -13,6 +13,9 @@ from clinrank_store.store import Store
 from clinrank_workers.machine import Capacity
 from clinrank_workers.messages import Ready
 
+# glibc would hand each job's arrays back to the system, and the next job would fault them in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+
 
 class Died(Exception):
     """The process is gone."""
@@ -31,7 +34,7 @@ class Runner:
         # BLAS threads spin, so they get the share of a full machine; the engine's own adapt.
         share = str(self.capacity.threads_each(self.capacity.jobs))
         limits = ("CLINRANK_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
-        environment = os.environ | dict.fromkeys(limits, share)
+        environment = _KEEP_FREED_MEMORY | os.environ | dict.fromkeys(limits, share)
         environment["TMPDIR"] = str(self._store.settings.scratch_dir)
         with theirs:
             self._process = subprocess.Popen(

@@ -14,6 +14,9 @@ from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table
 
 _HALF_SAMPLES = 30
+# A refit costs two milliseconds however few its rows, and a tiny job should answer within 50.
+_HALF_SAMPLES_OF_A_TINY_TABLE = 12
+_TINY_TABLE_ROWS = 350
 _MOST_DESCRIBED = 200
 # In operations of about a nanosecond. Who names a method expects that method's speed, so the
 # extras get only a share of its time, unless the table is small enough for nobody to notice.
@@ -27,7 +30,6 @@ _TO_DESCRIBE_A_FEATURE = 500_000
 
 
 class Budget(NamedTuple):
-    fit_operations: float
     half_samples: int
     described: int
 
@@ -45,8 +47,8 @@ def plan(table: Table, outcome: Outcome, spec: RankSpec) -> Budget:
     half_samples = spec.bootstraps
     if half_samples is None:
         searches = parse_cutoff(spec.cutoff).rule.fits_models
-        cheap = not searches and _HALF_SAMPLES * fit / 2 <= allowance
-        half_samples = _HALF_SAMPLES if cheap else 0
+        usual = _HALF_SAMPLES if table.rows > _TINY_TABLE_ROWS else _HALF_SAMPLES_OF_A_TINY_TABLE
+        half_samples = usual if not searches and usual * fit / 2 <= allowance else 0
     if half_samples * fit / 2 > Limits().max_operations:
         detail = f"Refitting on {half_samples} half-samples would take far too long."
         raise LimitError("too_costly", f"{detail} Use fewer `bootstraps`, or a quicker method.")
@@ -55,4 +57,4 @@ def plan(table: Table, outcome: Outcome, spec: RankSpec) -> Budget:
     if described is None:
         one = _TO_DESCRIBE_A_CELL * table.rows + _TO_DESCRIBE_A_FEATURE
         described = min(_MOST_DESCRIBED, int(allowance // one))
-    return Budget(fit, half_samples, min(described, table.width))
+    return Budget(half_samples, min(described, table.width))

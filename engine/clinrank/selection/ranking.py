@@ -47,9 +47,7 @@ def rank_with(source: Any, spec: RankSpec) -> tuple[RankResult, Selection]:
     resampled = None
     if budget.half_samples:
         with progress.stage("measuring stability", chosen, 0.95):
-            resampled = resample(
-                dataset.table, dataset.outcome, spec, budget.half_samples, budget.fit_operations / 2
-            )
+            resampled = resample(dataset.table, dataset.outcome, spec, budget.half_samples)
     with progress.stage("describing features", 0.95, 1.0), _without_collecting():
         result = _result(dataset, ranking, spec, selection, resampled, budget)
     return result, selection.reading(dataset)

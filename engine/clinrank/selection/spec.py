@@ -87,6 +87,6 @@ class RankSpec(SelectionSpec):
     cutoff: CutoffText = "auto"
     """Such as `auto`, `all`, `5`, `40%`, `log2`, `>=0.2`, `mean`, `elbow` or `fdr`."""
     bootstraps: Annotated[int, Field(ge=0, le=1000)] | None = None
-    """Half-samples for stability; 0 for none. By default 30, where that is cheap."""
+    """Half-samples for stability; 0 for none. By default up to 30, where that is cheap."""
     describe: Annotated[int, Field(ge=0)] | None = None
     """How many top features get an effect and a shape. By default, as many as is cheap."""

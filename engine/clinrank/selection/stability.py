@@ -25,10 +25,8 @@ class Resampled(NamedTuple):
     nogueira: float | None
 
 
-def resample(
-    table: Table, outcome: Outcome, spec: RankSpec, samples: int, operations: float
-) -> Resampled | None:
-    """Redo the fit, which costs `operations`, on half-samples. None if they are too small."""
+def resample(table: Table, outcome: Outcome, spec: RankSpec, samples: int) -> Resampled | None:
+    """Redo the fit on half-samples. None if they are too small."""
     halves = list(half_samples(table, outcome, samples, spec.seed))
 
     def refit(rows: Ints) -> tuple[Floats, Bools] | None:
@@ -41,7 +39,7 @@ def resample(
             return None
         return tied_ranks(ranking.scores), chosen
 
-    fits = threads.each(refit, halves, report=True, work=operations)
+    fits = threads.each(refit, halves, report=True, work=10 * table.values.size)
     done = [fit for fit in fits if fit is not None]
     if not done or len(done) < len(fits):
         return None
