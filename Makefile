@@ -28,7 +28,7 @@ constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --extra test --extra lint --universal \
 		--python-version 3.11 --no-header --no-annotate --quiet -o constraints.txt
 
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt -e
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c constraints.txt -e
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

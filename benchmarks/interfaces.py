@@ -70,7 +70,7 @@ def over_http(client, kind, path, spec):
 
 
 def timed(work):
-    took, answer = best_time(work, repeats=3, budget=0.7)
+    took, answer = best_time(work, repeats=3, budget=0.15)
     return REFUSED if answer is REFUSED else seconds(took)
 
 

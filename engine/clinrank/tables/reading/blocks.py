@@ -141,7 +141,7 @@ def _as_text(data: bytes, block: Block, layout: Layout) -> pl.Series | None:
     padded_quotes = block.tally.quotes and block.tally.padding
     if quoted < 0 or padded_quotes or (frame := _frame(data, block, layout, None)) is None:
         return None
-    cells = pl.concat(frame.get_columns())
+    cells = pl.concat(frame.get_columns(), rechunk=True)  # slicing many chunks is quadratic
     if block.tally.quotes:
         quoted -= int(cells.str.count_matches(separator, literal=True).sum())
     return None if quoted else cells

@@ -122,9 +122,9 @@ def _blocks(
     content: Content, start: int, stop: int, layout: Layout, request: Request
 ) -> list[Block]:
     """Runs of whole rows."""
-    usual = max(PIECE, len(layout.names) * _BLOCK_BYTES_PER_COLUMN)
-    size = stop - start
-    if size > _ONE_BLOCK:
+    worth_a_block = len(layout.names) * _BLOCK_BYTES_PER_COLUMN
+    usual, size = max(PIECE, worth_a_block), stop - start
+    if size > max(_ONE_BLOCK, worth_a_block):
         size = min(size, usual) // 16
     blocks: list[Block] = []
     line, rows = layout.lines_above + 1, 0
