@@ -152,3 +152,11 @@ def test_a_feature_names_the_higher_one_that_it_repeats(cohort):
     rho = stats.spearmanr(frame.haemoglobin, frame.haematocrit).statistic
     assert features["haematocrit"].repeats.correlation == pytest.approx(rho, abs=1e-6)
     assert features["ward"].repeats.correlation == pytest.approx(1)
+
+
+def test_a_grade_that_separates_the_outcomes_still_has_a_direction():
+    grade = np.repeat([0, 1, 2, 3, 5], [200, 30, 30, 30, 1])
+    frame = pd.DataFrame({"grade": grade, "y": (grade > 0) | (np.arange(len(grade)) % 4 == 0)})
+    feature = described(frame)["grade"]
+    assert (feature.direction, feature.effect.contrast) == ("higher", "the higher values against 0")
+    assert feature.effect.value == pytest.approx(4)

@@ -32,7 +32,9 @@ def direction_and_effect(values: Floats, shape: Shape) -> tuple[Direction, Effec
         return bend, _between(shape, [0, count - 1], list(range(1, count - 1)), contrast)
     trend = None
     if shape.spread:
-        trend = _per_step(values, shape)
+        # A feature that separates the outcomes has no odds ratio, but it has a risk ratio.
+        contrast = f"the higher values against {shape.labels[0]}"
+        trend = _per_step(values, shape) or _between(shape, list(range(1, count)), [0], contrast)
     elif count == 2:
         trend = _between(shape, [1], [0], f"{shape.labels[1]} against {shape.labels[0]}")
     if trend and _direction(trend) != "unclear":

@@ -87,19 +87,20 @@ def _bin_numbers(table: Table, outcome: Outcome, position: int) -> tuple[Ints, l
         codes = np.searchsorted([*edges, np.inf], values)
         patients = patients_by_code(codes, len(edges) + 2, outcome)[:-1]
         if patients.min() >= MIN_PATIENTS:
-            return codes, _bin_names(edges, whole), spread
+            return codes, _bin_names(edges, whole, distinct[0]), spread
         del edges[min(patients.argmin(), len(edges) - 1)]
     return np.zeros(len(values), np.int64), ["present"], 0.0
 
 
-def _bin_names(edges: list[float], whole: bool) -> list[str]:
+def _bin_names(edges: list[float], whole: bool, lowest: float) -> list[str]:
     def between(low: float, high: float) -> str:
         if not whole:
             return f"over {low:.12g} to {high:.12g}"
         return f"{high:.12g}" if high == low + 1 else f"{low + 1:.12g} to {high:.12g}"
 
     last = f"{edges[-1] + 1:.12g} or more" if whole else f"over {edges[-1]:.12g}"
-    return [f"up to {edges[0]:.12g}", *starmap(between, pairwise(edges)), last]
+    first = f"{lowest:.12g}" if lowest == edges[0] else f"up to {edges[0]:.12g}"
+    return [first, *starmap(between, pairwise(edges)), last]
 
 
 def _without_rare_bins(
