@@ -201,3 +201,12 @@ def test_importing_loads_no_model_library():
     script = "import sys, clinrank.evaluation; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert not {b"sklearn", b"lightgbm", b"xgboost"} & set(loaded.stdout.split())
+
+
+def test_a_perfect_score_is_not_certain():
+    frame = cohort(100, 3)
+    frame["y"] = (np.arange(100) < 40).astype(int)
+    frame["marker"] = 10 * frame["y"] + np.random.default_rng(0).normal(size=100)
+    best = evaluate(frame, "y", include=["marker"], classifiers=["logistic"]).best
+    auc = best.metrics["roc_auc"]
+    assert (auc.mean, auc.ci_low, auc.ci_high) == pytest.approx((1, 1 - 3 / 40, 1))

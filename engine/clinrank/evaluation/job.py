@@ -23,6 +23,7 @@ from clinrank.schema import Notice
 from clinrank.selection.fitting import prepare, require_suitable
 from clinrank.selection.selection import Selection
 from clinrank.tables.dataset import Dataset, load
+from clinrank.tables.outcome import Outcome
 from clinrank.tables.privacy import MIN_PATIENTS
 
 
@@ -156,13 +157,14 @@ def _best(
     share = np.bincount(np.concatenate(run.positions), minlength=table.width) / len(splits)
     once = len(splits) // spec.validation.repeats
     first_repeat = run.predictions[:once], splits[:once], outcome
+    fewest = _fewest_tested(outcome, splits[:once])
     best = BestVariant(
         **run.name,
         selected=selection.selected,
         selected_in_folds={name: share[table.position[name]] for name in selection.selected},
         n_features=board.sizes[index],
         metrics={
-            metric.name: _estimate(board, metric, board.by_fold[metric.name][index])
+            metric.name: _estimate(board, metric, board.by_fold[metric.name][index], fewest)
             for metric in metrics_for(outcome.task)
         },
         curves=curves(*first_repeat),
@@ -172,12 +174,20 @@ def _best(
     return best, selection
 
 
-def _estimate(board: Scoreboard, metric: Metric, by_fold: Floats) -> Estimate:
+def _fewest_tested(outcome: Outcome, splits: list[Fold]) -> int:
+    """The test rows of the rarest class, or all of them for a continuous outcome."""
+    y = outcome.y[np.concatenate([split.test for split in splits])]
+    return int(np.unique(y, return_counts=True)[1].min()) if outcome.labels else len(y)
+
+
+def _estimate(board: Scoreboard, metric: Metric, by_fold: Floats, fewest: int) -> Estimate:
     uncorrected = mean_of_known(by_fold)
     numbers = np.array([uncorrected, np.nan, np.nan])
     if metric.repeatable:
         corrected = board.corrected(metric, np.arange(len(board.sizes)))
         numbers = np.clip([corrected.value, *corrected.interval], metric.low, metric.high)
+        if numbers[1] == metric.high:  # no resample can show an error, so use the rule of three
+            numbers[1] = max(metric.high - 3 / fewest, metric.low)
     mean, low, high = map(_known, numbers)
     return Estimate(
         mean=mean, sd=_spread(by_fold), ci_low=low, ci_high=high, uncorrected=_known(uncorrected)
