@@ -43,13 +43,6 @@ def content_order(table: Table, outcome: Outcome) -> Ints:
     return np.argsort(hashes)
 
 
-@shared
-def in_content_order(table: Table, outcome: Outcome) -> tuple[Table, Outcome]:
-    """A copy for methods that draw rows at random or break ties by position."""
-    order = content_order(table, outcome)
-    return table.take(order), outcome.take(order)
-
-
 def shuffled_rows(table: Table, outcome: Outcome, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(content_order(table, outcome))
 
