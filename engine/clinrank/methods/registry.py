@@ -36,7 +36,7 @@ class Ranker:
 
     @property
     def summary(self) -> str:
-        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+        return summary_of(self.function)
 
     def score(
         self,
@@ -82,6 +82,11 @@ class Ranker:
 
 
 RANKERS: dict[str, Ranker] = {}
+
+
+def summary_of(function: Callable[..., Any]) -> str:
+    """The first paragraph of its docstring, on one line."""
+    return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
 
 
 def per_cell(operations: float) -> Cost:

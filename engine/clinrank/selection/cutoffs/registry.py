@@ -1,6 +1,5 @@
 """A cut-off is declared once, here, with the text that asks for it."""
 
-import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from clinrank.arrays import Ints
 from clinrank.errors import InputError, unknown
+from clinrank.methods.registry import summary_of
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table
@@ -43,7 +43,7 @@ class Cutoff:
 
     @property
     def summary(self) -> str:
-        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+        return summary_of(self.function)
 
 
 class ParsedCutoff(NamedTuple):
