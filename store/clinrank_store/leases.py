@@ -79,7 +79,7 @@ def fail(store: Store, job: Row, code: str, detail: str) -> Row | None:
 
 
 def hand_back(store: Store, job: Row) -> Row | None:
-    """For a worker that is shutting down: it does not count against the job."""
+    """For a worker that cannot run it after all: it does not count against the job."""
     return _change(store, _REQUEUE, job)
 
 

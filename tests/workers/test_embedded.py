@@ -2,7 +2,9 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import psutil
 import pytest
 
 from clinrank_store import jobs
@@ -30,6 +32,11 @@ def api(deployment):
     until(lambda: not deployment.stored_files(), 10)
 
 
+def losses(deployment, job_id):
+    with closing(deployment.store()) as store:
+        return jobs.get(store, "default", job_id).losses
+
+
 def test_cancelling_stops_a_kernel_within_two_seconds(api):
     job_id = api.client.start_stuck(60)
     assert api.client.job(job_id)["progress"] == {"fraction": 0.5, "stage": "stuck"}
@@ -52,14 +59,26 @@ def test_a_job_fails_with_its_reason_while_others_go_on(api, seed, code):
     until(lambda: counted in api.client.get("/metrics").text, 10)
 
 
-def test_a_process_that_dies_while_idle_costs_no_job_an_attempt(api):
+def test_a_process_that_dies_while_idle_is_not_held_against_a_job(api, deployment):
+    api.client.run()
     processes = api.computing()
     for process in processes:
         process.kill()
-    until(lambda: not any(map(is_alive, processes)))
-    job_id = api.client.run()["id"]
-    logged = until(lambda: [e for e in api.events("job succeeded") if e["job_id"] == job_id])
-    assert logged[0]["attempt"] == 1
+    assert losses(deployment, api.client.run()["id"]) == 0
+
+
+def test_nor_is_one_that_dies_between_the_claim_and_the_start(api, deployment):
+    api.client.run()
+    processes = api.computing()
+    for process in processes:
+        process.suspend()
+    until(lambda: all(process.status() == psutil.STATUS_STOPPED for process in processes))
+    job_id = api.client.start()
+    until(lambda: api.client.job(job_id)["status"] == "running")
+    for process in processes:
+        process.kill()
+    assert api.client.ended(job_id)["status"] == "succeeded"
+    assert losses(deployment, job_id) == 0
 
 
 def test_killing_the_whole_service_loses_no_job(api, deployment):

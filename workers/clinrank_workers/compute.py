@@ -21,7 +21,7 @@ from clinrank.errors import InputError
 from clinrank_store.errors import StorageFull, StoreError, Unavailable
 from clinrank_store.files import NO_SPACE, Files, open_files
 from clinrank_workers import logs
-from clinrank_workers.messages import Failed, Progress, Ready, Succeeded, Task, Threads
+from clinrank_workers.messages import Begun, Failed, Progress, Ready, Succeeded, Task, Threads
 
 _PR_SET_PDEATHSIG = 1
 _PROGRESS_SECONDS = 0.1
@@ -40,6 +40,7 @@ def main(pipe: Connection) -> None:
     pipe.send(Ready(os.getpid()))
     while True:
         task = tasks.get()
+        pipe.send(Begun())
         with progress.listening(_relay(pipe)):
             pipe.send(_answer(task, files))
 

@@ -23,6 +23,10 @@ class Ready(NamedTuple):
     pid: int
 
 
+class Begun(NamedTuple):
+    """From here on, the death of the process may be the task's doing."""
+
+
 class Progress(NamedTuple):
     fraction: float
     stage: str

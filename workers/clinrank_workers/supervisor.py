@@ -15,7 +15,7 @@ from clinrank_store.errors import StorageFull, StoreError, Unavailable
 from clinrank_store.settings import MIB
 from clinrank_store.store import Store
 from clinrank_store.strays import erase_if_stray
-from clinrank_workers.messages import Failed, Progress, Succeeded, Task, Threads
+from clinrank_workers.messages import Begun, Failed, Progress, Succeeded, Task, Threads
 from clinrank_workers.runner import Died, Runner
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ PATIENCE_SECONDS = 120
 class Stopped(Enum):
     LEASE_GONE = auto()
     SHUTDOWN = auto()
+    NEVER_BEGUN = auto()
 
 
 Outcome = Succeeded | Failed | Stopped
@@ -72,15 +73,19 @@ def _compute(post: Post, job: Row, output: str | None, scratch: Path) -> Outcome
     runner.send(Task(job.kind, job.spec, selection, job.input_file, output, scratch))
     started = renewed = time.monotonic()
     progress = Progress(0.0, job.stage)
+    begun = False
     stop: Failed | Stopped | None = None
     while stop is None:
         try:
             message = runner.receive(WATCH_SECONDS)
         except Died:
-            stop = Failed(*leases.LOST, worth_retrying=True)
+            stop = Failed(*leases.LOST, worth_retrying=True) if begun else Stopped.NEVER_BEGUN
             break
         if isinstance(message, Succeeded | Failed):
             return message
+        if isinstance(message, Begun):
+            begun = True
+            continue
         progress, now = message or progress, time.monotonic()
         if now - started < WATCH_SECONDS:
             continue
@@ -135,6 +140,6 @@ def _record(store: Store, job: Row, outcome: Outcome, output: str | None) -> Row
             return leases.lose(store, job, code, detail)
         case Failed(code, detail):
             return leases.fail(store, job, code, detail)
-        case Stopped.SHUTDOWN:
+        case Stopped.SHUTDOWN | Stopped.NEVER_BEGUN:
             return leases.hand_back(store, job)
     return None
