@@ -5,7 +5,7 @@ import json
 import re
 import resource
 import socket
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -70,7 +70,10 @@ def nothing_is_left(api, deployment):
 
 def spooled(api):
     """The files that hold uploads on their way in; they have no name, so no listing shows them."""
-    links = [path.resolve() for path in Path(f"/proc/{api.pid}/fd").glob("*")]
+    links = []
+    for descriptor in Path(f"/proc/{api.pid}/fd").glob("*"):
+        with suppress(FileNotFoundError):  # closed since the listing
+            links.append(descriptor.readlink())
     return [path for path in links if "scratch" in path.parts]
 
 

@@ -69,12 +69,12 @@ def test_a_process_that_dies_while_idle_is_not_held_against_a_job(api, deploymen
 
 def test_nor_is_one_that_dies_between_the_claim_and_the_start(api, deployment):
     api.client.run()
-    processes = api.computing()
+    processes = list(filter(is_alive, api.computing()))
     for process in processes:
         process.suspend()
     until(lambda: all(process.status() == psutil.STATUS_STOPPED for process in processes))
     job_id = api.client.start()
-    until(lambda: api.client.job(job_id)["status"] == "running")
+    until(lambda: api.client.job(job_id)["status"] != "queued")
     for process in processes:
         process.kill()
     assert api.client.ended(job_id)["status"] == "succeeded"
