@@ -160,3 +160,13 @@ def test_a_grade_that_separates_the_outcomes_still_has_a_direction():
     feature = described(frame)["grade"]
     assert (feature.direction, feature.effect.contrast) == ("higher", "the higher values against 0")
     assert feature.effect.value == pytest.approx(4)
+
+
+def test_gaps_are_the_effect_only_where_they_say_more_than_the_values(cohort):
+    frame, _, y = cohort
+    draw = np.random.default_rng(4).random(ROWS)
+    telling, random = draw < np.where(y, 0.5, 0.05), draw > 0.8
+    age = described(frame.assign(y=y, age=frame.age.mask(telling)))["age"]
+    assert (age.direction, age.effect.contrast) == ("varies", "missing against the rest")
+    assert age.effect.value == pytest.approx(y[telling].mean() / y[~telling].mean())
+    assert described(frame.assign(y=y, age=frame.age.mask(random)))["age"].direction == "higher"

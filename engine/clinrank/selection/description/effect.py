@@ -27,6 +27,8 @@ _MEASURES: dict[Target, Measure] = {
 def direction_and_effect(values: Floats, shape: Shape) -> tuple[Direction, Effect | None]:
     count = len(shape.labels)
     rates = np.array([part.value for part in shape.bins])
+    if _gaps_say_most(rates, shape.variances, count):
+        return "varies", _between(shape, [count], list(range(count)), "missing against the rest")
     if shape.spread and (bend := _bend(rates[:count], shape.variances[:count])):
         contrast = f"{shape.labels[0]}, and {shape.labels[-1]}, against the values between"
         return bend, _between(shape, [0, count - 1], list(range(1, count - 1)), contrast)
@@ -40,8 +42,8 @@ def direction_and_effect(values: Floats, shape: Shape) -> tuple[Direction, Effec
     if trend and _direction(trend) != "unclear":
         return _direction(trend), trend
 
-    weights = 1 / np.maximum(shape.variances, 1e-300)
-    departures = (rates - np.average(rates, weights=weights)) ** 2 * weights
+    weights = _weights(shape.variances)
+    departures = _departures(rates, weights)
     uneven = special.chdtrc(len(rates) - 1, departures.sum()) < _UNEVEN_P
     if trend and (not uneven or len(rates) == 2):
         return "unclear", trend
@@ -54,10 +56,29 @@ def direction_and_effect(values: Floats, shape: Shape) -> tuple[Direction, Effec
     )
 
 
+def _weights(variances: Floats) -> Floats:
+    return 1 / np.maximum(variances, 1e-300)
+
+
+def _departures(rates: Floats, weights: Floats) -> Floats:
+    """Each bin's share of the chi-square for equal rates."""
+    return (rates - np.average(rates, weights=weights)) ** 2 * weights
+
+
+def _gaps_say_most(rates: Floats, variances: Floats, count: int) -> bool:
+    """Then they are why the feature ranks, and a trend in its values is beside the point."""
+    if len(rates) == count:
+        return False
+    weights = _weights(variances)
+    of_values = _departures(rates[:count], weights[:count]).sum()
+    of_gaps = _departures(rates, weights).sum() - of_values
+    return bool(of_gaps > of_values and special.chdtrc(1, of_gaps) < _UNEVEN_P)
+
+
 def _bend(rates: Floats, variances: Floats) -> Direction | None:
     if len(rates) < 3:
         return None
-    weights = 1 / np.maximum(variances[1:-1], 1e-300)
+    weights = _weights(variances[1:-1])
     middle = np.average(rates[1:-1], weights=weights)
     rises, of_ends, of_middle = rates[[0, -1]] - middle, variances[[0, -1]], 1 / weights.sum()
     together = rises.mean() / np.sqrt(of_ends.sum() / 4 + of_middle)
