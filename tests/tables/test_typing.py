@@ -89,6 +89,31 @@ def test_a_limit_in_words_is_not_a_gap(words, value):
     assert (column(dataset)[-1], warned(dataset, "censored_values")) == (value, ["x"])
 
 
+@pytest.mark.parametrize(("digits", "mark"), [(0, "."), (2, "."), (3, "."), (1, ","), (3, ",")])
+def test_every_number_beside_a_limit_is_read(digits, mark):
+    values = np.random.default_rng(digits).lognormal(4, 1, 400).round(digits).tolist()
+    cells = [f"{value:.{digits}f}".replace(".", mark) for value in values]
+    dataset = with_column([*cells, f"<0{mark}5", "<LOD", "pending"], separator=";")
+    assert column(dataset) == [*values, 0.5, 0.5, None]
+
+
+def test_many_numbers_beside_a_limit_may_have_thousands_marks():
+    values = list(range(900, 9_000, 37))
+    cells = [f"{value:,}" for value in values]
+    assert column(with_column([*cells, ">1,000,000"])) == [*values, 1e6]
+
+
+def test_columns_that_share_their_spellings_keep_their_own_cells():
+    cells = {"a": "x y z NA", "b": "NA z x y", "c": "yes yes Yes no", "d": "Yes Yes yes no"}
+    dataset = loaded(cohort(40, **{name: row.split() * 10 for name, row in cells.items()}), "y")
+    assert [column(dataset, name)[:4] for name in cells] == [
+        ["x", "y", "z", None],
+        [None, "z", "x", "y"],
+        ["yes", "yes", "yes", "no"],
+        ["Yes", "Yes", "Yes", "no"],
+    ]
+
+
 @pytest.mark.parametrize("word", ["SECRET", "6 months"])
 def test_a_stray_word_in_a_measurement_is_a_gap_with_its_line(word):
     dataset = with_column([*SCALE, word])

@@ -55,6 +55,6 @@ class Selection(BaseModel):
             return prepared
         derived, passed = self.projection.apply(prepared), len(self.columns)
         return Table(
-            prepared.columns[:passed] + derived.columns,
+            (*prepared.columns[:passed], *derived.columns),
             np.concatenate([prepared.values[:passed], derived.values]),
         )

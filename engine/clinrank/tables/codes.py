@@ -86,31 +86,44 @@ def recode(codes: Floats, lookup: Floats) -> None:
 
 @kernel
 def count_codes(codes: Floats, size: int) -> Ints:
-    counts = np.zeros(size, np.int64)
-    for code in codes:
+    # With few codes, one tally would keep waiting for its own last write.
+    lanes = 8 if size < 256 else 1
+    counts = np.zeros((lanes, size), np.int64)
+    for row, code in enumerate(codes):
         if code == code:
-            counts[np.uint32(code)] += 1
-    return counts
+            counts[row & (lanes - 1), np.uint32(code)] += 1
+    for lane in range(1, lanes):
+        counts[0] += counts[lane]
+    return counts[0]
 
 
 @kernel
-def _pack(flat: Floats, length: int, columns: Ints, rows: Ints) -> None:
-    kept = len(rows)
-    for place in range(len(columns)):
-        source = flat[columns[place] * length :]
-        target = flat[place * kept :]
-        if kept < length:
-            for row in range(kept):
-                target[row] = source[np.uint32(rows[row])]
-        elif columns[place] != place:
-            for row in range(kept):
-                target[row] = source[row]
+def _pack_rows(flat: Floats, length: int, rows: Ints) -> None:
+    for column in range(len(flat) // length):
+        source, target = flat[column * length :], flat[column * len(rows) :]
+        for row in range(len(rows)):
+            target[row] = source[np.uint32(rows[row])]
+
+
+@kernel
+def _move_columns(values: Floats, sources: Ints, targets: Ints) -> None:
+    for move in range(len(sources)):
+        source, target = values[sources[move]], values[targets[move]]
+        for row in range(len(source)):
+            target[row] = source[row]
 
 
 def pack(values: Floats, columns: Ints | None = None, rows: Ints | None = None) -> Floats:
     """`values[columns][:, rows]` for rising indices, overwriting `values` to spare a copy."""
-    columns = np.arange(len(values)) if columns is None else columns
-    rows = np.arange(values.shape[1]) if rows is None else rows
-    flat = values.reshape(-1)
-    _pack(flat, values.shape[1], columns, rows)
-    return flat[: len(columns) * len(rows)].reshape(len(columns), len(rows))
+    if columns is not None:
+        # The longest run of columns stays where it is, and the others close up to it.
+        skipped = columns - np.arange(len(columns))
+        start = np.bincount(skipped, minlength=1).argmax()
+        moved = np.append(np.flatnonzero(skipped < start)[::-1], np.flatnonzero(skipped > start))
+        _move_columns(values, columns[moved], start + moved)
+        values = values[start : start + len(columns)]
+    if rows is not None and len(rows) < values.shape[1]:
+        flat = values.reshape(-1)
+        _pack_rows(flat, values.shape[1], rows)
+        values = flat[: len(values) * len(rows)].reshape(len(values), len(rows))
+    return values

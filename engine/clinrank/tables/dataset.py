@@ -51,10 +51,10 @@ def load(source: Source, spec: TableSpec, *, order_by: str | None = None) -> Dat
             raise InputError("not_sortable", detail)
         order = typed.values[typed.position[order_by]].copy()
     return Dataset(
-        table=Table(tuple(map(typed.column, ranked)), pack(typed.values, seen.ranked)),
+        table=Table(typed.columns(ranked), pack(typed.values, seen.ranked)),
         outcome=seen.outcome,
         report=TableReport(**dict(seen.facts)),
-        recipes={typed.names[position]: typed.recipes[position] for position in ranked},
+        recipes=dict(zip(typed.names, typed.recipes, strict=True)),
         order=order,
         source_rows=seen.source_rows,
         missing=1 - typed.summary.present[seen.ranked] / typed.rows,

@@ -2,65 +2,15 @@
 
 import re
 
-from clinrank.tables.spellings import fold
+from clinrank.tables.spellings import fold, word_set
 
-_EVENTS = frozenset(
-    [
-        "1",
-        "yes",
-        "y",
-        "true",
-        "t",
-        "present",
-        "positive",
-        "pos",
-        "+",
-        "malignant",
-        "died",
-        "dead",
-        "death",
-        "deceased",
-        "expired",
-        "event",
-        "case",
-        "abnormal",
-        "sick",
-        "ill",
-        "disease",
-        "diseased",
-        "ja",
-        "oui",
-        "si",
-        "sí",
-        "sim",
-    ]
+_EVENTS = word_set(
+    "1 yes y true t present positive pos + malignant died dead death deceased expired event case"
+    " abnormal sick ill disease diseased ja oui si sí sim"
 )
-_NON_EVENTS = frozenset(
-    [
-        "0",
-        "-1",
-        "no",
-        "n",
-        "false",
-        "f",
-        "absent",
-        "negative",
-        "neg",
-        "-",
-        "benign",
-        "alive",
-        "survived",
-        "living",
-        "censored",
-        "control",
-        "normal",
-        "healthy",
-        "none",
-        "nein",
-        "non",
-        "não",
-        "nee",
-    ]
+_NON_EVENTS = word_set(
+    "0 -1 no n false f absent negative neg - benign alive survived living censored control normal"
+    " healthy none nein non não nee"
 )
 _NEGATION = re.compile(r"(not|non|no|un|without)[-_]?")
 

@@ -61,8 +61,9 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         outcome, positive, source_rows = None, None, np.arange(rows_read)
         if outcome_columns:
             outcome, known, positive = resolve(typist.type(width, len(cells.names)), spec, remarks)
-            source_rows = np.flatnonzero(known)
-            cells.keep_rows(source_rows)
+            if not known.all():
+                source_rows = source_rows[known]
+                cells.keep_rows(source_rows)
         typed = typist.type(0, width)
 
     with progress.stage("screening the columns", 0.85, 1.0):
@@ -83,7 +84,7 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
             if groups is not None:
                 outcome = replace(outcome, groups=groups)
             if covariates:
-                adjusted = Table(tuple(map(typed.column, covariates)), typed.values[covariates])
+                adjusted = Table(typed.columns(covariates), typed.values[covariates])
                 outcome = replace(outcome, covariates=adjusted)
             _warn_of_scarcity(outcome, len(ranked), remarks)
 

@@ -59,6 +59,9 @@ class Outcome:
 
     @cached_property
     def class_sizes(self) -> Ints:
+        if self.classes == 2:  # many times quicker
+            events = np.count_nonzero(self.y)
+            return np.array([len(self.y) - events, events])
         return np.bincount(self.y, minlength=self.classes)
 
     def take(self, rows: Ints) -> "Outcome":

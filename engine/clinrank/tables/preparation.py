@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from clinrank.arrays import Floats
+from clinrank.tables.codes import count_codes, recode
 from clinrank.tables.spec import Missing
 from clinrank.tables.table import Column, Kind, Table
 
@@ -25,7 +26,7 @@ class Preparation(BaseModel):
     def fit(cls, table: Table, missing: Missing) -> "Preparation":
         kept_levels = {
             table.names[position]: _common_levels(table.columns[position], table.values[position])
-            for position in np.flatnonzero(table.level_counts > _POOL_ABOVE_LEVELS)
+            for position in np.flatnonzero(table.level_counts > _POOL_ABOVE_LEVELS).tolist()
         }
         if missing not in ("mean", "median"):
             return cls(kept_levels=kept_levels)
@@ -58,12 +59,8 @@ class Preparation(BaseModel):
         return Table(tuple(columns), values)
 
 
-def _level_sizes(column: Column, codes: Floats) -> np.ndarray:
-    return np.bincount(codes[~np.isnan(codes)].astype(np.int64), minlength=len(column.levels))
-
-
 def _common_levels(column: Column, codes: Floats) -> list[str]:
-    sizes = _level_sizes(column, codes)
+    sizes = count_codes(codes, len(column.levels))
     # The bar grows with the root of the rows, so what noise can gain from many levels shrinks.
     fewest = max(_FEWEST_ROWS_KEPT, math.sqrt(sizes.sum()) / 2)
     commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS_KEPT]
@@ -73,7 +70,7 @@ def _common_levels(column: Column, codes: Floats) -> list[str]:
 
 def _typical(column: Column, values: Floats, missing: Missing) -> float | str:
     if column.kind is Kind.CATEGORICAL:
-        return column.levels[_level_sizes(column, values).argmax()]
+        return column.levels[count_codes(values, len(column.levels)).argmax()]
     present = values[~np.isnan(values)]
     if missing == "median":
         return float(np.median(present))
@@ -83,9 +80,7 @@ def _typical(column: Column, values: Floats, missing: Missing) -> float | str:
 def _pool(column: Column, codes: Floats, kept: list[str]) -> Column:
     """Recode `codes` in place."""
     new_code = {level: code for code, level in enumerate(kept)}
-    recoded = np.array([new_code.get(level, len(kept)) for level in column.levels], np.float64)
-    present = ~np.isnan(codes)
-    codes[present] = recoded[codes[present].astype(np.int64)]
+    recode(codes, np.array([new_code.get(level, len(kept)) for level in column.levels], np.float64))
     return column._replace(levels=(*kept, POOLED))
 
 

@@ -84,7 +84,7 @@ def profile_with(source: Source, spec: ProfileSpec) -> ProfileResult:
         seen = examine(source, spec)
     with progress.stage("describing the columns", 0.6, 1.0):
         columns = _columns(seen, spec)
-        features = tuple(map(seen.typed.column, seen.ranked.tolist()))
+        features = seen.typed.columns(seen.ranked.tolist())
         table = correlations.pooled(Table(features, pack(seen.typed.values, seen.ranked)))
         strength = np.zeros(table.width)
         if seen.outcome is not None and table.width:

@@ -15,6 +15,10 @@ _WRAPPED = re.compile(r"""=?"([^"]*)"|'([^']*)'""")
 _DASHES = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def clean(text: str) -> str:
     """Without padding, wrapping quotes or invisible characters."""
     if not (text.isascii() and text.isprintable()):

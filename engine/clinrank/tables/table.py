@@ -1,6 +1,6 @@
 """The typed table that every method reads."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, wraps
@@ -22,6 +22,30 @@ class Column(NamedTuple):
     levels: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Columns(Sequence[Column]):
+    """Makes each `Column` on demand: 20,000 at once would set off a full garbage collection."""
+
+    names: list[str]
+    levels: list[tuple[str, ...]]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return tuple(self)[at]
+        levels = self.levels[at]
+        return Column(self.names[at], Kind.CATEGORICAL if levels else Kind.NUMERIC, levels)
+
+    def only(self, positions: list[int]) -> "Columns":
+        return Columns([self.names[p] for p in positions], [self.levels[p] for p in positions])
+
+    @cached_property
+    def level_counts(self) -> Ints:
+        return np.fromiter(map(len, self.levels), np.int64, len(self))
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Features, one to a row of `values`, which is C-contiguous and never changed.
@@ -31,7 +55,7 @@ class Table:
     table has its columns and levels sorted by name, so the file's column order changes nothing.
     """
 
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
     values: Floats
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -44,17 +68,23 @@ class Table:
         return self.values.shape[1]
 
     @cached_property
+    def _columns(self) -> Columns:
+        if isinstance(self.columns, Columns):
+            return self.columns
+        return Columns([c.name for c in self.columns], [c.levels for c in self.columns])
+
+    @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+        return self._columns.names
 
     @cached_property
     def position(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.names)}
 
-    @cached_property
+    @property
     def level_counts(self) -> Ints:
         """How many levels each column has; 0 for a numeric one."""
-        return np.array([len(column.levels) for column in self.columns], dtype=np.int64)
+        return self._columns.level_counts
 
     @cached_property
     def categorical(self) -> Bools:
@@ -62,14 +92,12 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         """These rows, in this order."""
-        taken = Table(self.columns, np.take(self.values, rows, axis=1))
-        vars(taken)["level_counts"] = self.level_counts  # a loop over columns that need not repeat
-        return taken
+        return Table(self._columns, np.take(self.values, rows, axis=1))
 
     def select(self, positions: Iterable[int]) -> "Table":
         """These columns, in this order."""
         chosen = list(positions)
-        return Table(tuple(self.columns[index] for index in chosen), self.values[chosen])
+        return Table(self._columns.only(chosen), self.values[chosen])
 
 
 Computation = TypeVar("Computation", bound=Callable[..., Any])

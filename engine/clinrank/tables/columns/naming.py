@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import compress
+
+from clinrank.tables.spellings import word_set
 
 
 class Hint(Enum):
@@ -17,93 +20,106 @@ class Hint(Enum):
     TIME = auto()  # a bare `time` or `days`, which may be follow-up
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_PATIENTS = _set("patient subject subj participant person")
+_PATIENTS = word_set("patient subject subj participant person")
 # Without a word such as `id`, these may be a prothrombin time or a Child-Pugh score.
-_PEOPLE = _PATIENTS | _set("pat pt member client child individual")
-_PATIENT_KEYS = _set(
+_PEOPLE = _PATIENTS | word_set("pat pt member client child individual")
+_PATIENT_KEYS = word_set(
     "mrn usubjid ssn nhs nhi empi eid seqn pid pesel bsn patienten paciente patid patno"
 )
 _PATIENT_RECORDS = ({"medical", "record"}, {"health", "card"}, {"social", "security"})
-_RECORDS = _set(
+_RECORDS = word_set(
     "record case study encounter enc visit admission adm hadm stay icustay episode sample specimen"
     " accession account acct claim order chart serial registration reg row seq fall spell"
 )
-_KEYS = _set("id ids identifier uid uuid guid key")
-_NUMBERS = _set("no nr nbr num number nummer ref")
-_KEY_FILLERS = _set("unique anon anonymous pseudo hashed hash master internal code study")
-_ROW_NAMES = _set("index idx row rows rowname rownames rownum unnamed obs no nr sno")
-_PERSONAL = _set(
+_KEYS = word_set("id ids identifier uid uuid guid key")
+_NUMBERS = word_set("no nr nbr num number nummer ref")
+_KEY_FILLERS = word_set("unique anon anonymous pseudo hashed hash master internal code study")
+_ROW_NAMES = word_set("index idx row rows rowname rownames rownum unnamed obs no nr sno")
+_PERSONAL = word_set(
     "surname forename firstname lastname fullname initials email phone telephone mobile address"
     " street vorname nachname prenom nom"
 )
-_WHOSE_NAME = _PEOPLE | _set("first last full given family middle maiden")
-_CONTACT_FILLERS = _WHOSE_NAME | _NUMBERS | _set("home work contact line name")
-_CODES = _set("code icd drg zip zipcode postcode snomed loinc diagnosis diag dx")
-_CODE_FILLERS = _set("primary principal main secondary admitting cm ms apr patient home")
-_DATES = _set("date dt dob dod datetime timestamp datum birthdate birthday admittime dischtime")
-_TIME_UNITS = _set(
+_WHOSE_NAME = _PEOPLE | word_set("first last full given family middle maiden")
+_CONTACT_FILLERS = _WHOSE_NAME | _NUMBERS | word_set("home work contact line name")
+_CODES = word_set("code icd drg zip zipcode postcode snomed loinc diagnosis diag dx")
+_CODE_FILLERS = word_set("primary principal main secondary admitting cm ms apr patient home")
+_DATES = word_set("date dt dob dod datetime timestamp datum birthdate birthday admittime dischtime")
+_TIME_UNITS = word_set(
     "time times duration length period day days week weeks month months year years yr yrs hours"
 )
-_SHORT_UNITS = _set("d m mo mos y t in of total")
-_FOLLOW_UP = _set(
+_SHORT_UNITS = word_set("d m mo mos y t in of total")
+_FOLLOW_UP = word_set(
     "followup fu fup survival surv os pfs dfs rfs efs dss tte censor censoring followed survived"
 )
-_SURVIVAL_FILLERS = _set(
+_SURVIVAL_FILLERS = word_set(
     "overall free disease progression relapse recurrence event observed at last"
 )
-_ENDPOINTS = _set(
+_ENDPOINTS = word_set(
     "event outcome death died censor censoring censored followup fu relapse recurrence progression"
     " endpoint contact"
 )
 _AT_RISK = (["at", "risk"], ["person"], ["event", "free"], ["recurrence", "free"])
-_MEASURES = _TIME_UNITS | _set(
+_MEASURES = _TIME_UNITS | word_set(
     "age count counts weight height score level dose cost costs charge charges amount total income"
     " rate size volume pressure since until ratio value load concentration salary price pulse los"
     " platelets plt wbc rbc cells copies reads steps payment spend"
 )
 # These can really reach 999 or 9999.
-_UNBOUNDED = _TIME_UNITS | _set(
+_UNBOUNDED = _TIME_UNITS | word_set(
     "glucose glu triglycerides triglyceride trig tg ck cpk kinase ferritin alt ast ggt alp ldh bnp"
     " probnp ntprobnp troponin platelets platelet plt creatinine lipase amylase crp dimer ddimer"
     " psa hcg afp cea ige insulin cost costs charge charges los load count"
 )
-_NEVER_ZERO = _set(
+_NEVER_ZERO = word_set(
     "bmi height weight glucose cholesterol chol sodium potassium creatinine haemoglobin hemoglobin"
     " albumin sbp dbp systolic diastolic bp temperature"
 )
+# Written as one word, as in `patientid` and `futime`.
+_JOINED = {
+    head + tail: (head, tail)
+    for head in word_set(
+        "patient subject subj person pt record case study row fu rfs pfs dfs surv survival os"
+        " followup admit discharge visit"
+    )
+    for tail in word_set("id no nr num number time days months date")
+}
 _TELLING = (
     (_PEOPLE | _PATIENT_KEYS | _KEYS | _NUMBERS | _ROW_NAMES | _PERSONAL | _CODES | _DATES)
-    | (_TIME_UNITS | _FOLLOW_UP)
-    | _set("name at on")
+    | (_TIME_UNITS | _FOLLOW_UP | _JOINED.keys())
+    | word_set("name at on")
 )
 
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_NOT_LETTERS = re.compile(r"[^a-z\n]+")
-_JOINED = re.compile(
-    r"\b(patient|subject|subj|person|pt|record|case|study|row|fu|rfs|pfs|dfs|surv|survival|os|followup|admit"
-    r"|discharge|visit)(?=(?:id|no|nr|num|number|time|days|months|date)\b)"
+_CAMEL = re.compile(r"[A-Z](?<=[a-z].)")
+_ONLY_LETTERS = bytes(
+    byte if byte in b"\0abcdefghijklmnopqrstuvwxyz" else 32 for byte in range(256)
 )
 
 
-def words_of(names: Sequence[str]) -> list[list[str]]:
-    """In lower case and without digits. All at once, as a table may have 50,000 columns."""
-    text = "\n".join(name.replace("\n", " ") for name in names)
-    text = _NOT_LETTERS.sub(" ", _CAMEL.sub(" ", text).lower().replace("#", " no "))
-    text = _JOINED.sub(r"\1 ", text.replace("follow up", "followup").replace("e mail", "email"))
-    return [line.split() for line in text.split("\n")][: len(names)]
+def _spaced(text: str) -> str:
+    text = _CAMEL.sub(r" \g<0>", text).lower().replace("#", " no ")
+    text = text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode()
+    return text.replace("follow up", "followup").replace("e mail", "email")
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case and without digits."""
+    return [part for word in _spaced(name).split() for part in _JOINED.get(word, [word])]
+
+
+def _mentioning(names: Sequence[str], vocabulary: frozenset[str]) -> list[str]:
+    """The names that have one of these words. All at once, as a table may have 50,000."""
+    text = "\0".join(names)
+    if text.count("\0") >= len(names):
+        text = "\0".join(name.replace("\0", " ") for name in names)
+    lines = _spaced(text).split("\0")
+    telling = {line for line in set(lines) if not vocabulary.isdisjoint(line.split())}
+    return list(compress(names, map(telling.__contains__, lines))) if telling else []
 
 
 def hints_of(names: Sequence[str], target: str | None) -> dict[str, Hint]:
-    stems = {word[:5] for word in words_of([target or ""])[0] if len(word) > 3}
-    return {
-        name: hint
-        for name, words in zip(names, words_of(names), strict=True)
-        if not _TELLING.isdisjoint(words) and (hint := _hint(words, stems))
-    }
+    stems = {word[:5] for word in words_of(target or "") if len(word) > 3}
+    hints = {name: _hint(words_of(name), stems) for name in _mentioning(names, _TELLING)}
+    return {name: hint for name, hint in hints.items() if hint}
 
 
 def _hint(words: list[str], target_stems: set[str]) -> Hint | None:
@@ -151,13 +167,13 @@ def _is_follow_up(words: list[str], target_stems: set[str]) -> bool:
 
 
 def is_measure(name: str) -> bool:
-    return not _MEASURES.isdisjoint(words_of([name])[0])
+    return not _MEASURES.isdisjoint(words_of(name))
 
 
 def is_unbounded(name: str) -> bool:
-    return not _UNBOUNDED.isdisjoint(words_of([name])[0])
+    return not _UNBOUNDED.isdisjoint(words_of(name))
 
 
-def cannot_be_zero(words: list[str]) -> bool:
+def never_zero(names: Sequence[str]) -> list[str]:
     changes = {"change", "delta", "diff", "loss", "gain", "urine"}
-    return not _NEVER_ZERO.isdisjoint(words) and changes.isdisjoint(words)
+    return [name for name in _mentioning(names, _NEVER_ZERO) if changes.isdisjoint(words_of(name))]

@@ -4,9 +4,17 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+import numpy as np
+
+from clinrank.arrays import Floats, Ints
 from clinrank.tables.columns.recipe import Mark
 
-_BARE = re.compile(r"-?(?:0|[1-9]\d*)(\.(?:\d\d?|\d{4,}))?", re.ASCII)
+_PLAIN = {
+    mark: re.compile(
+        rf"-?(?:[1-9]\d{{0,2}}([{mark}]\d{{3}})|(?:0|[1-9]\d{{0,14}})([{mark}]\d+)?)", re.ASCII
+    )
+    for mark in ".,"
+}
 _DRESSED = re.compile(
     r"(?P<limit>[<>]=?|=[<>]|[≤≥]|(?:less|greater|more) than|under|below|over|above)?\s*"
     r"(?:[~≈=']|ca?\.|ca\b|approx\.?|about|circa)?\s*"
@@ -55,10 +63,41 @@ class Number(NamedTuple):
         return chosen
 
 
+class PlainNumbers(NamedTuple):
+    """The spellings that are only digits and one mark, which can be read all at once."""
+
+    places: Ints
+    values: Floats
+    # 0 for whole numbers, 1 for those like `1.234`, and 2 for those that prove the mark.
+    forms: Ints
+    mark: Mark
+
+    @classmethod
+    def among(cls, spellings: list[str]) -> "PlainNumbers":
+        mark: Mark = "," if sum("," in text for text in spellings[:20]) > 10 else "."
+        matches = map(_PLAIN[mark].fullmatch, spellings)
+        forms = np.array([match.lastindex or 0 if match else -1 for match in matches])
+        places = np.flatnonzero(forms >= 0)
+        values = [float(spellings[place].replace(",", ".")) for place in places.tolist()]
+        return cls(places, np.array(values), forms[places], mark)
+
+    def typical(self, count: int) -> Ints:
+        """The places of so many different values, and of each form's lowest and highest."""
+        firsts = np.unique(self.values, return_index=True)[1]
+        chosen = set(firsts[:: max(len(firsts) // count, 1)].tolist())
+        order = np.lexsort((self.values, self.forms))
+        ends = np.flatnonzero(np.diff(self.forms[order]))
+        return self.places[[*chosen, *order[[0, *ends, *ends + 1, -1]]]]
+
+    def read(self, decimal: Mark | None) -> Floats:
+        grouped = (self.forms == 1) & ((decimal or ".") != self.mark)
+        return np.where(grouped, (1000 * self.values).round(), self.values)
+
+
 def parse_number(label: str) -> Number | None:
-    if bare := _BARE.fullmatch(label):
+    if (plain := _PLAIN["."].fullmatch(label)) and not plain[1]:
         value = float(label)
-        return Number(value, None if bare[1] else value)
+        return Number(value, None if plain[2] else value)
     if not label.isascii():
         label = unicodedata.normalize("NFKC", label).translate(_LOOKALIKES)
     if len(label) > 60 or not (found := _DRESSED.fullmatch(label)):

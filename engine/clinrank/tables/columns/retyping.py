@@ -12,7 +12,7 @@ from clinrank.tables.columns.typed import Typed, erase_known
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import Topic, counted
-from clinrank.tables.table import Kind, Table
+from clinrank.tables.table import Columns, Kind, Table
 
 _UNSEEN = Topic("unseen_levels", "Levels that were rare or absent in the fitted table were kept")
 
@@ -22,8 +22,9 @@ def retype(cells: Cells, recipes: dict[str, ColumnRecipe], request: Request) -> 
     converted = [_convert(cells, name, recipes[name], request) for name in names]
     typed = Typed(names, cells.values[[cells.position[name] for name in names]], {}, converted)
     typed.summary = summarise(typed.values)
-    erase_known(typed, np.array([r.kind is Kind.NUMERIC for r in converted], bool), request.remarks)
-    return Table(tuple(map(typed.column, range(len(names)))), typed.values)
+    numeric = [position for position, r in enumerate(converted) if r.kind is Kind.NUMERIC]
+    erase_known(typed, numeric, request.remarks)
+    return Table(Columns(names, [recipe.levels for recipe in converted]), typed.values)
 
 
 def _convert(cells: Cells, name: str, recipe: ColumnRecipe, request: Request) -> ColumnRecipe:
@@ -42,8 +43,9 @@ def _convert(cells: Cells, name: str, recipe: ColumnRecipe, request: Request) ->
     if recipe.date:
         given = request.read.day_first
         return column.to_days(recipe if given is None else recipe.but(day_first=given), remarks)
+    column = column.thinned()
     numbers = sort_out(column.counts, recipe, recipe.unit)
-    if len(numbers.words) > max(len(numbers.parsed), 1):
+    if not column.plain and len(numbers.words) > max(len(numbers.parsed), 1):
         detail = f"The column {name!r} held numbers when it was fitted, and here mostly does not."
         raise InputError("not_numeric", detail)
     marked = with_decimal(name, recipe, numbers, lambda: file_mark(cells, request, recipe.decimal))

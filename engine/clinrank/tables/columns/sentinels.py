@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats, Ints, kernel
+from clinrank.arrays import Bools, Floats, kernel
 from clinrank.tables.columns.naming import is_unbounded
 from clinrank.tables.columns.summary import Summary
 
@@ -19,8 +19,9 @@ _FAMILY = [
     *(nines // 9 * digit for nines in _NINES for digit in (7, 8)),
     *(99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 888.8),
 ]
-_HIGH = np.array([9, *_FAMILY])
-_LOW = -np.array([1, 7, 8, 9, 9.9, 9.99, *_FAMILY])
+_HIGH = {9, *_FAMILY}
+# Without their sign.
+_LOW = {1, 7, 8, 9, 9.9, 9.99, *_FAMILY}
 _CUSTOMARY = {1, 9, *_NINES, 999.9, 999.99, 9999.9, 9999.99}
 _FEWEST_OTHERS = 10
 _REPEATED = 3
@@ -32,23 +33,21 @@ class Sentinels(NamedTuple):
 
 
 @kernel
-def _any_between(values: Floats, columns: Ints, low: Floats, high: Floats, found: Bools) -> None:
-    for place in range(len(columns)):
-        for value in values[columns[place]]:
-            if low[place] < value < high[place]:
-                found[place] = True
-                break
-
-
-def _stand_apart(values: Floats, columns: Ints, ends: Floats) -> Ints:
-    """The columns with no value a little short of their end, where one with a code has none."""
-    cases = [ends == 9, ends > 0, ends == -1]
-    low = np.select(cases, [2, 0.67 * ends, -1], -6.5)
-    high = np.select(cases, [9, 0.77 * ends, 1e-9], -1)
-    crowded = np.zeros(len(columns), np.bool_)
-    _any_between(values, columns, low, high, crowded)
-    # A signed measurement may still have -999 far below it.
-    return columns[~crowded | (ends <= -99)]
+def _ending_apart(values: Floats, ends: Floats, codes: Floats, candidates: Bools) -> Bools:
+    """The columns that end in a code, and have no value a little short of it."""
+    apart = np.zeros(len(values), np.bool_)
+    for column, end in enumerate(ends):
+        if candidates[column] and (end >= 9 or end <= -1) and end in codes:
+            low, high = (0.67 * end, 0.77 * end) if end > 0 else (-6.5, -1.0)
+            if end in (9.0, -1.0):
+                low, high = (2.0, 9.0) if end > 0 else (-1.0, 1e-9)
+            apart[column] = True
+            # A signed measurement may still have -999 far below it.
+            for value in values[column]:
+                if low < value < high and end > -99:
+                    apart[column] = False
+                    break
+    return apart
 
 
 def find_sentinels(
@@ -56,10 +55,11 @@ def find_sentinels(
 ) -> dict[int, Sentinels]:
     found: dict[int, Sentinels] = {}
     graded = summary.whole & (summary.high <= _FEWEST_OTHERS)
-    for ends, codes in ((summary.low, _LOW), (summary.high, _HIGH)):
-        columns = np.flatnonzero(candidates & np.isin(ends, codes) & ~(graded & (ends == -1)))
-        for position in _stand_apart(values, columns, ends[columns]).tolist():
-            judged = _judge(names[position], values[position], codes)
+    for sign, ends, sizes in ((-1, summary.low, _LOW), (1, summary.high, _HIGH)):
+        codes = sign * np.array([*sizes])
+        apart = _ending_apart(values, ends, codes, candidates & ~(graded & (ends == -1)))
+        for position in np.flatnonzero(apart).tolist():
+            judged = _judge(names[position], values[position], sign)
             known = found.setdefault(position, Sentinels([], []))
             known.certain.extend(judged.certain)
             known.possible.extend(judged.possible)
@@ -72,22 +72,23 @@ def find_sentinels(
     return found
 
 
-def _judge(name: str, column: Floats, codes: Floats) -> Sentinels:
+def _judge(name: str, column: Floats, sign: int) -> Sentinels:
     """The codes at one end of the column. The nearest may be a real value, as 99 is an age."""
-    sign = np.sign(codes[0])
-    values, counts = np.unique(sign * column[~np.isnan(column)], return_counts=True)
-    is_code = np.isin(values, sign * codes)
+    values = np.sort(sign * column[~np.isnan(column)])
+    near, far = (_HIGH, _LOW) if sign > 0 else (_LOW, _HIGH)
     # The other end's codes are no guide to the column's spread.
-    real = ~np.isin(-values, -sign * (_LOW if sign > 0 else _HIGH)) | (np.abs(values) < 99)
-    first = len(values) - int(np.argmin(np.append(is_code[::-1], False)))
+    while values[0] <= -99 and -values[0] in far:
+        values = values[values > values[0]]
+    starts = [len(values)]
+    while starts[0] and values[starts[0] - 1] in near:
+        starts.insert(0, int(values.searchsorted(values[starts[0] - 1])))
     judge = _judge_high if sign > 0 else _judge_low
     possible: list[float] = []
-    for start in range(first, len(values)):
-        others = np.repeat(values[:start][real[:start]], counts[:start][real[:start]])
-        suspects = (sign * values[start:]).tolist()
-        verdict = judge(name, values[start], int(counts[start:].sum()), others)
+    for place, start in enumerate(starts[:-1]):
+        suspects, count = (sign * values[starts[place:-1]]).tolist(), len(values) - start
+        verdict = judge(name, values[start], count, values[:start])
         # A lone 88 or -7 is too easily real.
-        customary = values[-1] in _CUSTOMARY or counts[start:].sum() >= _REPEATED
+        customary = values[-1] in _CUSTOMARY or count >= _REPEATED
         if verdict and customary:
             return Sentinels(suspects, [])
         if verdict is not False and not possible:

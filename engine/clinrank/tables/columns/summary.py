@@ -18,19 +18,24 @@ class Summary(NamedTuple):
     whole: Bools
 
     def refresh(self, values: Floats, position: int) -> None:
-        for part, fresh in zip(self, summarise(values[position : position + 1]), strict=True):
-            part[position] = fresh[0]
+        found = np.empty((1, 4))
+        _summarise(values[position : position + 1], found)
+        self.present[position], self.low[position], self.high[position], self.whole[position] = (
+            found[0]
+        )
 
 
 @summing_kernel
 def _summarise(values: Floats, found: Floats) -> None:
     # One running minimum does not vectorise where there may be NaN; many side by side do.
-    lows, highs = np.empty(_LANES), np.empty(_LANES)
+    lanes = _LANES if values.shape[1] > 16 * _LANES else _LANES // 4
+    lows, highs = np.empty(lanes), np.empty(lanes)
     for j in range(len(values)):
-        lows[:], highs[:] = np.inf, -np.inf
+        lows[:] = np.inf
+        highs[:] = -np.inf
         present = fractions = 0.0
-        for start in range(0, values.shape[1], _LANES):
-            part = values[j, start : start + _LANES]
+        for start in range(0, values.shape[1], lanes):
+            part = values[j, start : start + lanes]
             for lane in range(len(part)):
                 x = part[lane]
                 lows[lane] = x if x < lows[lane] else lows[lane]
@@ -38,9 +43,10 @@ def _summarise(values: Floats, found: Floats) -> None:
                 present += 1.0 if x == x else 0.0
                 fractions += 1.0 if x > np.floor(x) else 0.0
         low, high = np.inf, -np.inf
-        for lane in range(_LANES):
+        for lane in range(lanes):
             low, high = min(low, lows[lane]), max(high, highs[lane])
-        found[j, 0], found[j, 1], found[j, 2], found[j, 3] = present, fractions, low, high
+        found[j, 0], found[j, 3] = present, fractions == 0
+        found[j, 1], found[j, 2] = (low, high) if present else (np.nan, np.nan)
 
 
 def summarise(values: Floats) -> Summary:
@@ -48,6 +54,5 @@ def summarise(values: Floats) -> Summary:
     threads.blocks(
         lambda a, b: _summarise(values[a:b], found[a:b]), len(values), work=values.size / 2
     )
-    found[found[:, 0] == 0, 2:] = np.nan
-    present, fractions, low, high = found.T.copy()
-    return Summary(present.astype(np.int64), low, high, fractions == 0)
+    present, low, high, whole = found.T.copy()
+    return Summary(present.astype(np.int64), low, high, whole > 0)

@@ -1,6 +1,8 @@
 """Converts one column of text by its recipe, and says what that did to it."""
 
+import re
 from collections import Counter
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +13,7 @@ from clinrank.tables.codes import count_codes, encode_numbers, recode
 from clinrank.tables.columns.dates import days_of
 from clinrank.tables.columns.inference import Numbers
 from clinrank.tables.columns.labels import find_levels
+from clinrank.tables.columns.numbers import PlainNumbers
 from clinrank.tables.columns.recipe import ColumnRecipe
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.remarks import Remarks, Topic, counted
@@ -18,6 +21,8 @@ from clinrank.tables.spellings import MISSING_CODES, clean, number_label
 
 _SAMPLE = 120
 _MANY = 100_000
+_TYPICAL = 12
+_PADDED = re.compile(r"\n\s*0\d")
 
 CENSORED = Topic(
     "censored_values",
@@ -44,6 +49,32 @@ class TextColumn:
         self.codes = cells.column(name)
         self.spellings = cells.spellings[name] if name in cells.spellings else self._spell_numbers()
         self.sizes = count_codes(self.codes, len(self.spellings))
+        self.lookup = np.full(len(self.sizes), np.nan)
+        self.plain: PlainNumbers | None = None
+
+    def thinned(self) -> "TextColumn":
+        """If it is mostly plain numbers, a copy in which a few stand for them all.
+
+        One `<0.01` makes a laboratory's column text, and its other values need no close look.
+        """
+        first = self.spellings[: 4 * _TYPICAL].to_list()
+        if len(PlainNumbers.among(first).places) <= 2 * _TYPICAL:
+            return self
+        used = zip(self.written, self.sizes.tolist(), strict=True)
+        codes = self.gaps.missing_codes
+        texts = [
+            text if size and not (codes and self.gaps.is_gap(text)) else "" for text, size in used
+        ]
+        plain = PlainNumbers.among(texts)
+        # Leading zeros are judged by whether the same number is also written without them.
+        if 2 * len(plain.places) <= len(texts) or _PADDED.search("\n".join(["", *texts])):
+            return self
+        thin, typical = copy(self), plain.typical(_TYPICAL)
+        thin.plain, thin.sizes = plain, self.sizes.copy()
+        thin.sizes[plain.places] = 0
+        thin.sizes[typical] = 1
+        thin.sizes[typical[0]] += self.sizes.sum() - thin.sizes.sum()
+        return thin
 
     def _spell_numbers(self) -> pl.Series:
         codes, firsts = encode_numbers(self.codes)
@@ -52,10 +83,14 @@ class TextColumn:
         return pl.Series(spellings, dtype=pl.String)
 
     @cached_property
+    def written(self) -> list[str]:
+        return self.spellings.to_list()
+
+    @cached_property
     def labels(self) -> dict[int, str]:
         """The clean text of each code that occurs and is not a gap."""
         used = np.flatnonzero(self.sizes).tolist()
-        spellings, is_gap = self.spellings.to_list(), self.gaps.is_gap
+        spellings, is_gap = self.written, self.gaps.is_gap
         return {code: label for code in used if not is_gap(label := clean(spellings[code]))}
 
     @cached_property
@@ -92,6 +127,8 @@ class TextColumn:
         used = {_COMMA: recipe.decimal == ",", _THOUSANDS: recipe.thousands, _UNITS: recipe.unit}
         for topic in filter(used.get, used):
             remarks.about(self.name, topic)
+        if self.plain:
+            self.lookup[self.plain.places] = self.plain.read(recipe.decimal)
         self._rewrite(
             [
                 parsed[label].value(recipe.decimal) if label in parsed else np.nan
@@ -135,9 +172,8 @@ class TextColumn:
 
     def _rewrite(self, values: list[float] | list[int] | Floats) -> None:
         """`values` has one entry for each of `labels`."""
-        lookup = np.full(len(self.spellings), np.nan)
-        lookup[list(self.labels)] = values
-        recode(self.codes, lookup)
+        self.lookup[list(self.labels)] = values
+        recode(self.codes, self.lookup)
 
     def _report_unreadable(self, words: set[str], remarks: Remarks) -> None:
         if words:

@@ -1,13 +1,16 @@
 """Gives every column of a table its type, converting the cells in place."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from clinrank.arrays import Bools, Floats
 from clinrank.errors import InputError
+from clinrank.tables.codes import recode
 from clinrank.tables.columns import dates
 from clinrank.tables.columns.inference import (
     KEY_HINTS,
@@ -29,10 +32,11 @@ from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import Remarks, Topic, counted, listed
 from clinrank.tables.spec import ReadingSpec
 from clinrank.tables.spellings import number_label
-from clinrank.tables.table import Column, Kind
+from clinrank.tables.table import Columns, Kind
 
 # Text with more distinct values than this, mostly or by name a key, is not worth gathering.
 _MANY_LABELS = 2_000
+_FEW_LABELS = 20
 _KEYS = (Hint.PATIENT, Hint.RECORD, Hint.ROW, Hint.PERSONAL)
 
 _SENTINEL = Topic(
@@ -68,6 +72,7 @@ class Typed:
     samples: dict[int, list[str]] = field(default_factory=dict)
     # Columns that cannot be ranked, whose values only tell equal cells and gaps.
     opaque: set[int] = field(default_factory=set)
+    dates: set[int] = field(default_factory=set)
     # Columns without a name in the file, and those whose type the spec gives.
     unnamed: set[int] = field(default_factory=set)
     declared: set[int] = field(default_factory=set)
@@ -85,13 +90,19 @@ class Typed:
         chosen[list(positions)] = True
         return chosen
 
-    @property
-    def dates(self) -> list[int]:
-        return [position for position, recipe in enumerate(self.recipes) if recipe.date]
+    def columns(self, positions: list[int]) -> Columns:
+        """`positions` must rise."""
+        levels: list[tuple[str, ...]] = [()] * len(self.names)
+        for position in self.distinct:
+            levels[position] = self.recipes[position].levels
+        every = Columns(self.names, levels)
+        return every if len(positions) == len(every) else every.only(positions)
 
-    def column(self, position: int) -> Column:
-        recipe = self.recipes[position]
-        return Column(self.names[position], recipe.kind, recipe.levels)
+
+class _Vocabulary(NamedTuple):
+    recipe: ColumnRecipe
+    sample: list[str]
+    codes: dict[str, float]
 
 
 class Typist:
@@ -104,6 +115,9 @@ class Typist:
         self.remarks = request.remarks
         self.as_numbers, self.as_labels = set(spec.numeric), set(spec.categorical)
         self.as_labels |= (cells.categorical | {spec.group or ""}) - self.as_numbers
+        self.special = set(spec.named_columns())
+        # The thousands of flags or genotypes of a wide table share a few sets of spellings.
+        self.vocabularies: dict[frozenset[str], _Vocabulary] = {}
 
     def type(self, start: int, stop: int) -> Typed:
         names = self.cells.names[start:stop]
@@ -115,19 +129,17 @@ class Typist:
                 hints[name] = Hint.ROW
         declared = typed.position.keys() & {*self.spec.numeric, *self.spec.categorical}
         typed.declared = {typed.position[name] for name in declared}
-        textual = [
-            position
-            for position, name in enumerate(names)
-            if name in self.cells.spellings or name in self.as_labels
-        ]
-        for position in textual:
-            self._type_text(typed, position)
+        for name in sorted(typed.position.keys() & {*self.cells.spellings, *self.as_labels}):
+            self._type_text(typed, typed.position[name])
         typed.summary = summarise(typed.values)
         for position in self._numeric_dates(typed):
             typed.recipes[position] = typed.recipes[position].but(date=True)
+            typed.dates.add(position)
         self._type_coded(typed)
         numeric = ~typed.mask([*typed.distinct, *typed.opaque])
-        erase_known(typed, numeric, self.remarks)
+        erase_known(
+            typed, np.flatnonzero(numeric) if self.spec.missing_values else [], self.remarks
+        )
         self._erase_sentinels(typed, numeric)
         return typed
 
@@ -143,7 +155,15 @@ class Typist:
     def _type_text(self, typed: Typed, position: int) -> None:
         name, recipe = typed.names[position], typed.recipes[position]
         column, hint = TextColumn(self.cells, name, recipe), typed.hints.get(name)
-        if name not in self.as_labels and dates.are_dates(list(column.sample)):
+        usual = hint is None and name not in self.special and len(column.sizes) <= _FEW_LABELS
+        spellings = frozenset(compress(column.written, column.sizes.tolist()) if usual else ())
+        if known := self.vocabularies.get(spellings):
+            typed.recipes[position], typed.samples[position], codes = known
+            typed.distinct[position] = len(known.recipe.levels)
+            recode(column.codes, np.array([codes.get(text, np.nan) for text in column.written]))
+            return
+        thin = column if name in self.as_labels else column.thinned()
+        if name not in self.as_labels and not thin.plain and dates.are_dates(list(column.sample)):
             recipe = recipe.but(date=True, day_first=self.spec.read.day_first)
             if name in self.needed:
                 recipe = column.to_days(recipe, self.remarks)
@@ -151,22 +171,29 @@ class Typist:
                 column.to_presence()
                 typed.opaque.add(position)
             typed.recipes[position] = recipe
-        elif name not in self.as_labels and (as_number := self._type_numbers(column, hint)):
+            typed.dates.add(position)
+        elif name not in self.as_labels and (as_number := self._type_numbers(thin, hint)):
             typed.recipes[position] = as_number
         else:
             self._type_labels(typed, position, column)
+            recipe = typed.recipes[position]
+            # Where spellings were merged, the levels' names rest on this column's own counts.
+            unmerged = 0 < len(recipe.levels) == len(column.labels)
+            if usual and unmerged and not any(map(parse_number, column.sample)):
+                codes = dict(zip(column.written, column.lookup.tolist(), strict=True))
+                self.vocabularies[spellings] = _Vocabulary(recipe, typed.samples[position], codes)
 
     def _type_numbers(self, column: TextColumn, hint: Hint | None) -> ColumnRecipe | None:
         name, recipe, forced = column.name, column.gaps, column.name in self.as_numbers
         if not column.sample:
             column.to_presence()
             return recipe
-        if not forced and not any(map(parse_number, column.sample)):
+        if not (forced or column.plain or any(map(parse_number, column.sample))):
             return None
         numbers = sort_out(column.sample, recipe)
         if not forced and np.count_nonzero(column.sizes) > _MANY_LABELS:
             # Spare a million record numbers the full look.
-            few = 4 * len(numbers.parsed) < len(column.sample)
+            few = not column.plain and 4 * len(numbers.parsed) < len(column.sample)
             if few or hint in KEY_HINTS or are_codes(name, numbers):
                 return None
         if len(column.sample) < len(column.counts):
@@ -235,7 +262,8 @@ class Typist:
 
     def _erase_sentinels(self, typed: Typed, numeric: Bools) -> None:
         spared = [typed.position[name] for name, hint in typed.hints.items() if hint in _KEYS]
-        spared += [p for p, recipe in enumerate(typed.recipes) if not recipe.default_missing]
+        if isinstance(own := self.spec.missing_values, dict):
+            spared += [typed.position[name] for name in own if name in typed.position]
         candidates = numeric & ~typed.mask(spared)
         found = find_sentinels(typed.names, typed.values, typed.summary, candidates)
         for position, (certain, possible) in found.items():
@@ -252,25 +280,24 @@ class Typist:
                 )
 
 
-def erase_known(typed: Typed, numeric: Bools, remarks: Remarks) -> None:
-    """Make gaps of infinities and of each recipe's missing numbers."""
+def erase_known(typed: Typed, coded: Iterable[int], remarks: Remarks) -> None:
+    """Make gaps of infinities and of the `coded` columns' missing numbers."""
     low, high = typed.summary.low, typed.summary.high
     for position in np.flatnonzero(np.isinf(low) | np.isinf(high)).tolist():
         erased = _erase(typed, position, [-np.inf, np.inf])
         remarks.about(typed.names[position], _INFINITE, counted(erased, "cell"))
-    for position, recipe in enumerate(typed.recipes):
-        if recipe.missing_numbers and numeric[position]:
-            codes = [c for c in recipe.missing_numbers if low[position] <= c <= high[position]]
-            if codes:
-                _erase(typed, position, codes)
+    for position in coded:
+        codes = typed.recipes[position].missing_numbers
+        if within := [code for code in codes if low[position] <= code <= high[position]]:
+            _erase(typed, position, within)
 
 
 def _erase(typed: Typed, position: int, codes: list[float]) -> int:
     column = typed.values[position]
-    erased = np.isin(column, codes)
+    erased = (column == np.array(codes)[:, None]).any(axis=0)
     column[erased] = np.nan
     typed.summary.refresh(typed.values, position)
-    return int(erased.sum())
+    return int(np.count_nonzero(erased))
 
 
 def _spelt(codes: list[float]) -> str:

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clinrank import threads
-from clinrank.arrays import Bools, Floats, Ints
-from clinrank.tables.codes import all_different, count_codes, encode_numbers
+from clinrank.arrays import Bools, Floats, Ints, kernel
+from clinrank.tables.codes import count_codes, encode_numbers
 from clinrank.tables.sampling import mix_rows
 
 Hashes = NDArray[np.uint64]
 
-_QUICK_LOOK = 512
+_QUICK_LOOK = 256
+# In nats: one pair of rows in a billion.
+_RARE_MATCH = 21
 _ROWS_IN_CACHE = 16_384
 _MOST_COLUMNS_VARIED = 40
 # How many chance matches in the whole table may be taken for copies.
@@ -44,37 +46,48 @@ def row_hashes(columns: list[Floats], rows: Ints | None = None) -> Hashes:
     return hashes
 
 
-def find_twins(columns: list[Floats], among: Ints | None = None) -> Twins:
-    """A few varied columns rule out most rows, so a table without twins costs little."""
-    if among is None:
-        telling = _enough_to_tell_apart(columns)
-        hashes = row_hashes(telling)
-        if all_different(hashes):
-            return NO_TWINS
-        twins = _repeated(hashes)
-        if len(telling) == len(columns):
-            return twins
-        among = twins.rows
-    twins = _repeated(row_hashes(columns, among))
-    return Twins(among[twins.rows], twins.cluster)
+def possible_twins(values: Floats, columns: Ints) -> Ints:
+    """The rows that match another in a few varied columns, which is cheap and rules out most."""
+    if not len(columns):
+        return NO_TWINS.rows
+    keys = row_hashes([values[column] for column in _enough_to_tell_apart(values, columns)])
+    # Sorting with each row's number in the low bits is several times quicker than `argsort`.
+    low_bits = np.uint64(2 ** len(keys).bit_length() - 1)
+    keys &= ~low_bits
+    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys.sort()
+    equal = np.flatnonzero(keys[1:] ^ keys[:-1] <= low_bits)
+    found = np.zeros(len(keys), np.bool_)
+    found[keys[equal] & low_bits] = found[keys[equal + 1] & low_bits] = True
+    return np.flatnonzero(found)
 
 
-def _repeated(hashes: Hashes) -> Twins:
-    codes, firsts = encode_numbers(hashes)
+def _enough_to_tell_apart(values: Floats, columns: Ints) -> Ints:
+    """The most varied of the first columns, or all columns if those are not enough."""
+    first = columns[:_MOST_COLUMNS_VARIED]
+    surprise = _surprise_of_a_match(np.sort(values[first, :_QUICK_LOOK]))
+    order = np.argsort(-surprise)
+    enough = np.searchsorted(np.cumsum(surprise[order]), _RARE_MATCH) + 1
+    return first[order[:enough]] if enough <= len(first) else columns
+
+
+@kernel
+def _surprise_of_a_match(ordered: Floats) -> Floats:
+    """For each sorted column, in nats."""
+    pairs = np.ones(len(ordered))
+    for j, column in enumerate(ordered):
+        run = 0
+        for row in range(1, len(column)):
+            run = 0 if column[row] != column[row - 1] == column[row - 1] else run + 1
+            pairs[j] += 2 * run
+    return np.log(ordered.shape[1] ** 2 / pairs)
+
+
+def find_twins(columns: list[Floats], among: Ints) -> Twins:
+    codes, firsts = encode_numbers(row_hashes(columns, among))
     cluster = codes.astype(np.int64)
-    rows = np.flatnonzero(count_codes(codes, len(firsts))[cluster] > 1)
-    return Twins(rows, cluster[rows])
-
-
-def _enough_to_tell_apart(columns: list[Floats]) -> list[Floats]:
-    wanted, chosen = 1.7 * math.log(len(columns[0])), []
-    for column in columns:
-        chosen.append(column)
-        counts = np.unique(column[:_QUICK_LOOK], return_counts=True)[1]
-        wanted += math.log((counts @ (counts - 1) + 1) / counts.sum() ** 2)
-        if wanted < 0:
-            break
-    return chosen
+    repeated = count_codes(codes, len(firsts))[cluster] > 1
+    return Twins(among[repeated], cluster[repeated])
 
 
 def copies_among(twins: Twins, columns: list[Floats]) -> Twins:

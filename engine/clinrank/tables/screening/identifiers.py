@@ -78,8 +78,8 @@ def _by_name(typed: Typed, position: int, hint: Hint) -> Finding | None:
 
 def _by_text(typed: Typed, position: int) -> Finding | None:
     distinct, present = typed.distinct[position], typed.summary.present[position]
-    sample = typed.samples[position]
-    if distinct < 3 or (position in typed.declared and position not in typed.opaque):
+    sample, few = typed.samples[position], distinct <= min(_MANY_VALUES, present / 2)
+    if distinct < 3 or few or (position in typed.declared and position not in typed.opaque):
         return None
 
     def most_match(pattern: re.Pattern[str]) -> bool:
@@ -112,7 +112,8 @@ def _serial_numbers(typed: Typed) -> list[int]:
     dense = (present * present / 2 >= _EXPECTED_TIES * span) | (span == present)
     candidates = whole & (low >= 0) & (span >= present) & (present >= _MANY_VALUES)
     candidates &= (dense | (high >= _SIX_DIGITS)) & ~typed.mask([*typed.distinct, *typed.opaque])
-    positions = np.flatnonzero(candidates)
+    if not len(positions := np.flatnonzero(candidates)):
+        return []
     first = np.sort(typed.values[positions, :_QUICK_LOOK], axis=1)
     ties = (first[:, 1:] == first[:, :-1]).sum(axis=1) / first.shape[1]
     # Skewed counts, of which a wide table has thousands, have their middle far down their range.

@@ -182,7 +182,7 @@ class LeakSearch:
             return None
         if hint is Hint.FOLLOW_UP:
             return _FOLLOW_UP
-        words, target = words_of([self.typed.names[position], self.outcome.name])
+        words, target = words_of(self.typed.names[position]), words_of(self.outcome.name)
         y = self.outcome.y[present]
         calendar = words in (["year"], ["month"], ["day"], ["week"])
         if self.outcome.classes != 2 or calendar or not np.ptp(y) or np.nanmin(column) < 0:

@@ -11,40 +11,16 @@ from clinrank.tables.columns.typed import Typed
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.screening.duplicates import Hashes, Twins
 from clinrank.tables.screening.identifiers import distinct_values
-from clinrank.tables.spellings import means_no_number
+from clinrank.tables.spellings import means_no_number, word_set
 
 _FEWEST_PATIENTS = 20
 _MOST_ROWS_EACH = 200
 _COLUMNS_COMPARED = 30
 _KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}")
 _PLACEHOLDER = re.compile(r"0+|9{3,}|-\d+|none|anonymous", re.IGNORECASE)
-_NOT_PEOPLE = frozenset(
-    [
-        "hospital",
-        "site",
-        "centre",
-        "center",
-        "clinic",
-        "ward",
-        "unit",
-        "provider",
-        "doctor",
-        "physician",
-        "surgeon",
-        "practice",
-        "diagnosis",
-        "diag",
-        "dx",
-        "drug",
-        "product",
-        "procedure",
-        "region",
-        "county",
-        "area",
-        "batch",
-        "plate",
-        "type",
-    ]
+_NOT_PEOPLE = word_set(
+    "hospital site centre center clinic ward unit provider doctor physician surgeon practice"
+    " diagnosis diag dx drug product procedure region county area batch plate type"
 )
 
 
@@ -54,13 +30,13 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
     if named := [position for position in keys if hint_of[position] is Hint.PATIENT]:
         complete = [p for p in named if 2 * typed.summary.present[p] > typed.rows] or named
         return min(complete, key=lambda p: (-_repeats(typed, p), typed.names[p]))
-    others = {*keys, *typed.distinct} - typed.unnamed - set(typed.dates)
+    others = {*keys, *typed.distinct} - typed.unnamed - typed.dates
     repeats = {p: _repeats(typed, p) for p in others if p in keys or _looks_like_key(typed, p)}
     for position in sorted(repeats, key=lambda p: (-repeats[p], typed.names[p])):
         name = typed.names[position]
         # ID2 is a gene.
         record = hint_of.get(position) is Hint.RECORD and not re.search(r"\d", name)
-        plain = record and set(words_of([name])[0]) <= {"id", "record", "case", "study", "uuid"}
+        plain = record and set(words_of(name)) <= {"id", "record", "case", "study", "uuid"}
         if repeats[position] and (plain or _rows_are_alike(typed, position, features)):
             return position
     return None
@@ -75,7 +51,7 @@ def _looks_like_key(typed: Typed, position: int) -> bool:
     if distinct < max(_FEWEST_PATIENTS, typed.rows / _MOST_ROWS_EACH):
         return False
     hint = typed.hints.get(name)
-    if hint is Hint.CODE or not _NOT_PEOPLE.isdisjoint(words_of([name])[0]):
+    if hint is Hint.CODE or not _NOT_PEOPLE.isdisjoint(words_of(name)):
         return False
     return hint is Hint.OTHER_ID or all(map(_KEY_SHAPE.fullmatch, typed.samples[position]))
 

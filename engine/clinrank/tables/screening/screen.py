@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank.arrays import Bools, Floats
-from clinrank.tables.columns.naming import Hint, cannot_be_zero, words_of
+from clinrank.tables.columns.naming import Hint, never_zero
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.remarks import Remarks, Topic, counted, listed
-from clinrank.tables.screening.duplicates import NO_TWINS, copies_among, find_twins
+from clinrank.tables.screening.duplicates import NO_TWINS, copies_among, find_twins, possible_twins
 from clinrank.tables.screening.finding import Finding
 from clinrank.tables.screening.identifiers import MIXED, distinct_values, find_identifiers
 from clinrank.tables.screening.leakage import LeakSearch
@@ -116,9 +116,8 @@ def _uninformative(typed: Typed, max_missing: float | None) -> dict[int, Finding
 
 def _warn_of_zeros(typed: Typed, ranked: Bools, remarks: Remarks) -> None:
     positions = np.flatnonzero(ranked & (typed.summary.low == 0) & (typed.summary.high > 10))
-    names = [typed.names[position] for position in positions]
-    for position, name, words in zip(positions, names, words_of(names), strict=True):
-        if cannot_be_zero(words) and position not in typed.distinct:
+    for name in never_zero([typed.names[position] for position in positions.tolist()]):
+        if (position := typed.position[name]) not in typed.distinct:
             column = typed.values[position]
             if column[column > 0].min() > np.median(column[column > 0]) / 4:
                 remarks.about(name, _ZEROS, counted(np.count_nonzero(column == 0), "row"))
@@ -154,14 +153,17 @@ def _link(
     """Link the rows of one patient, and count the exact duplicates."""
     keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
     keys += [] if patient is None else [patient]
-    content = [typed.values[p] for p in np.flatnonzero(~typed.mask(keys)).tolist()]
-    if outcome is not None:
-        content += [np.asarray(y, np.float64) for y in (outcome.y, outcome.time) if y is not None]
-    exact = twins = find_twins(content) if content else NO_TWINS
-    copies = copies_among(twins, content) if len(twins.rows) and not spec.group else NO_TWINS
-    named = [typed.values[p] for p in keys if typed.hints.get(typed.names[p]) is not Hint.ROW]
-    if len(twins.rows) and named:
-        exact = find_twins(content + named, twins.rows)
+    described = np.flatnonzero(~typed.mask(keys))
+    exact = copies = NO_TWINS
+    if len(alike := possible_twins(typed.values, described)):
+        content = [typed.values[position] for position in described.tolist()]
+        if outcome is not None:
+            content += [y.astype(np.float64) for y in (outcome.y, outcome.time) if y is not None]
+        twins = find_twins(content, alike)
+        if len(twins.rows) and not spec.group:
+            copies = copies_among(twins, content)
+        named = [typed.values[p] for p in keys if typed.hints.get(typed.names[p]) is not Hint.ROW]
+        exact = find_twins(content + named, twins.rows) if named else twins
     duplicates, copied = (len(t.rows) - len(np.unique(t.cluster)) for t in (exact, copies))
     if copied:
         message = (

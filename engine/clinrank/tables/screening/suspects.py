@@ -5,12 +5,13 @@ Its bars are far below those of the full tests that follow, so the sample change
 
 import numpy as np
 
+from clinrank import threads
 from clinrank.arrays import Bools, Floats, Ints, kernel
 from clinrank.tables.columns.typed import Typed
 
 FEW_VALUES = 32
 _SAMPLE_ROWS = 2_000
-_PAIRS = 250
+_PAIRS, _PAIRS_A_LOOK = 256, 32
 
 
 @kernel
@@ -24,17 +25,25 @@ def _cross_count(values: Floats, columns: Ints, low: Floats, y: Ints, counts: Fl
 
 
 @kernel
-def _concordance(values: Floats, lower: Ints, upper: Ints, found: Floats) -> None:
+def _concordance(
+    values: Floats, columns: Ints, lower: Ints, upper: Ints, until_mixed: bool
+) -> Floats:
     """For each column, in how many of the pairs of rows it rises, falls, and has both values."""
-    for j in range(len(values)):
+    found = np.empty((3, len(columns)))
+    for place, j in enumerate(columns):
         column = values[j]
         rises = falls = both = 0
-        for pair in range(len(lower)):
-            step = column[np.uint32(upper[pair])] - column[np.uint32(lower[pair])]
-            rises += step > 0
-            falls += step < 0
-            both += step == step
-        found[j, 0], found[j, 1], found[j, 2] = rises, falls, both
+        for start in range(0, len(lower), _PAIRS_A_LOOK):
+            for pair in range(start, min(start + _PAIRS_A_LOOK, len(lower))):
+                step = column[np.uint32(upper[pair])] - column[np.uint32(lower[pair])]
+                rises += step > 0
+                falls += step < 0
+                both += step == step
+            # With an AUC of 0.95, the chance of so many going each way is under one in a million.
+            if until_mixed and min(rises, falls) > 7 + both / 8:
+                break
+        found[0, place], found[1, place], found[2, place] = rises, falls, both
+    return found
 
 
 def few_valued(typed: Typed) -> Bools:
@@ -78,17 +87,19 @@ class ClassSample:
         first, second = (
             rng.choice(np.flatnonzero(self.y == label), _PAIRS) for label in self.largest
         )
-        rises, falls, both = _pairs(self.values, first, second)
+        every = np.arange(len(self.values))
+        rises, falls, both = _pairs(self.values, every, first, second, until_mixed=True)
         suspect = np.abs(rises - falls) > 0.7 * both
         # Codes such as 1, 20 and 62 need not rise with the class, but tie only within one.
-        ties = both - rises - falls
-        coded = self.typed.summary.whole & (ties < 0.05 * both) & ~few_valued(self.typed)
-        rows = np.concatenate([first, second])
-        others = np.roll(rows, 1)
-        rises, falls, both = _pairs(
-            self.values[coded], rows[rows != others], others[rows != others]
-        )
-        suspect[coded] |= both - rises - falls > 0.04 * both + 8 * ties[coded]
+        untied = both - rises - falls < 0.05 * both + 2
+        coded = self.typed.summary.whole & untied & ~few_valued(self.typed)
+        if coded.any():
+            rows = np.concatenate([first, second])
+            others = np.roll(rows, 1)
+            pairs = rows[rows != others], others[rows != others]
+            across = _pairs(self.values, every[coded], first, second)
+            within = _pairs(self.values, every[coded], *pairs)
+            suspect[coded] |= _ties(within) > 0.04 * within[2] + 8 * _ties(across)
         shares = [self.counts, self.counts[:, :-1], self.counts[:, :-1].swapaxes(1, 2)]
         suspect[self.few] |= np.min([error_share(counts) for counts in shares], axis=0) < 0.4
         many = [
@@ -111,7 +122,7 @@ def quantity_suspects(typed: Typed, y: Floats) -> Bools:
     rows = rows[np.argsort(y[rows])]
     values, count = typed.values.take(rows, axis=1), len(rows)
     lower = np.arange(count - count // 2)
-    rises, falls, _ = _pairs(values, lower, lower + count // 2)
+    rises, falls, _ = _pairs(values, np.arange(len(values)), lower, lower + count // 2)
     suspect = (np.abs(rises - falls) > 0.9 * (rises + falls)) & (rises + falls >= 3)
     few = few_valued(typed)
     steps = np.diff(values[few], axis=1)
@@ -119,10 +130,20 @@ def quantity_suspects(typed: Typed, y: Floats) -> Bools:
     return suspect
 
 
-def _pairs(values: Floats, lower: Ints, upper: Ints) -> Floats:
-    found = np.empty((len(values), 3))
-    _concordance(values, lower, upper, found)
-    return found.T
+def _pairs(
+    values: Floats, columns: Ints, lower: Ints, upper: Ints, until_mixed: bool = False
+) -> Floats:
+    parts = threads.blocks(
+        lambda start, stop: _concordance(values, columns[start:stop], lower, upper, until_mixed),
+        len(columns),
+        work=len(columns) * len(lower),
+    )
+    return np.hstack(parts)
+
+
+def _ties(concordance: Floats) -> Floats:
+    rises, falls, both = concordance
+    return both - rises - falls
 
 
 def _spread(rows: Ints, most: int) -> Ints:
