@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from clinrank.errors import InputError
 from clinrank.tables.dataset import load_as
-from clinrank.tables.reading import content, delimited
+from clinrank.tables.reading import blocks, content, parsing
 from clinrank.tables.spec import ReadOptions
 from tests.tables.helpers import (
     BASE,
@@ -41,6 +41,8 @@ def zipped(text):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("export.csv", text)
+        file.writestr(".DS_Store", "")
+        file.writestr("__MACOSX/._export.csv", "")
     return archive.getvalue()
 
 
@@ -90,6 +92,22 @@ SAVED_AGAIN = {
     "psql": lines(
         HEADER.replace(",", " | "), "---+---", *(r.replace(",", " | ") for r in ROWS), "(240 rows)"
     ),
+    "tildes": saved(sep="~"),
+    "hive": saved(sep="\x01"),
+    "pandas index without a header": saved(index=True, index_label=False),
+    "two rows of labels": lines(HEADER, "Question?," * 11 + "Question?", "QID," * 11 + "ID", *ROWS),
+    "names merged over two rows": lines(
+        "age,sex,Labs,,,,,History,,,,readmit_30d", f",,{HEADER[8:-11]}", *ROWS
+    ),
+    "form feeds": lines(HEADER, *ROWS[:50], "\f", *ROWS[50:100], "\f" + HEADER, *ROWS[100:]),
+    "two quoted exports with byte order marks": "".join(
+        "\ufeff" + part.to_csv(index=False, quoting=csv.QUOTE_ALL)
+        for part in (base_frame()[:100], base_frame()[100:])
+    ),
+    "end of a postgresql copy": saved(sep="\t", na_rep="\\N") + "\\.\n",
+    "trailer record": lines("HDR|20240505", saved(sep="|") + "TRL|240"),
+    "padded with zero bytes": BASE + "\0" * 500,
+    "spaces and a row count": saved(sep=" ", na_rep="NULL") + "\n(240 rows affected)\n",
     "a column twice": lines(*(f"{line},{line.split(',')[0]}" for line in BASE_LINES)),
 }
 
@@ -103,10 +121,10 @@ def base():
 def as_file(request, tmp_path, monkeypatch):
     """Writes a file, which is then read whole or as a large one would be."""
     if request.param == "many blocks":
-        for module in (content, delimited):
+        for module in (content, blocks):
             monkeypatch.setattr(module, "PIECE", 2_000)
-        monkeypatch.setattr(delimited, "_ONE_BLOCK", 500)
-        monkeypatch.setattr(delimited, "_BLOCK_BYTES_PER_COLUMN", 0)
+        monkeypatch.setattr(blocks, "_ONE_BLOCK", 500)
+        monkeypatch.setattr(blocks, "_BLOCK_BYTES_PER_COLUMN", 0)
 
     def write(text):
         path = tmp_path / "upload"
@@ -203,6 +221,48 @@ def test_the_last_row_has_as_much_say_in_a_type_as_the_first(late, kind, as_file
     assert column(dataset)[-2:] == ([9, 0.5] if kind == "numeric" else ["9", "007"])
 
 
+def test_a_late_point_after_semicolons_is_not_assumed_to_mark_decimals(as_file):
+    text = lines("y;cost", *(f"{n % 2};{500 + n}" for n in range(400)), "1;1.234")
+    assert refusal(as_file(text), "y").code == "ambiguous_number"
+
+
+def test_a_late_point_among_decimal_commas_marks_thousands(as_file):
+    text = lines("y;cost", *(f"{n % 2};{500 + n},5" for n in range(400)), "1;1.234")
+    assert column(loaded(as_file(text), "y"), "cost")[-2:] == [899.5, 1234]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BASE.replace("\n", "\r\r\n"),
+        base_frame().assign(note='Smith, J said "no",\nthen left').to_csv(index=False),
+    ],
+    ids=["blank lines", "notes"],
+)
+def test_ordinary_exports_are_never_read_row_by_row(text, base, as_file, monkeypatch):
+    monkeypatch.delattr(parsing, "read_rows")
+    assert_same(loaded(as_file(text)), base)
+
+
+def test_lines_are_counted_past_blank_ones_and_quoted_breaks(as_file):
+    rows = [f'{n % 2},{n % 23},"a\nb"\n' for n in range(200)]
+    rows[150] = '1,word,"a\nb"\n'
+    assert "the first on line 452" in said(loaded(as_file(lines("y,x,note", *rows)), "y"))
+
+
+def test_exports_pasted_together_must_have_one_order_of_columns(as_file):
+    frame = base_frame()
+    swapped = frame[100:][["sodium", *frame.columns[1:6], "age", *frame.columns[7:]]]
+    error = refusal(as_file(frame[:100].to_csv(index=False) + swapped.to_csv(index=False)))
+    assert (error.code, "line 102 " in error.detail) == ("reordered_header", True)
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_exports_pasted_together_must_have_one_encoding(encodings, as_file):
+    parts = lines(HEADER, *ROWS[:100]), lines(*ROWS[100:])
+    assert refusal(as_file(b"".join(map(str.encode, parts, encodings)))).code == "wrong_encoding"
+
+
 def test_one_late_accent_decides_the_encoding(as_file):
     frame = cohort(5_000, unit=["mg"] * 4_995 + ["µg °"] * 5)
     dataset = loaded(as_file(frame.to_csv(index=False).encode("cp1252")), "y")
@@ -210,8 +270,8 @@ def test_one_late_accent_decides_the_encoding(as_file):
 
 
 def test_read_overrides_each_choice(base):
-    text = lines("a~b", *(line.replace(",", "~") for line in BASE_LINES)).encode("cp850")
-    assert_same(loaded(text, read={"separator": "~", "header_row": 2, "encoding": "cp850"}), base)
+    text = lines("a!b", *(line.replace(",", "!") for line in BASE_LINES)).encode("cp850")
+    assert_same(loaded(text, read={"separator": "!", "header_row": 2, "encoding": "cp850"}), base)
     assert refusal(text, read={"encoding": "utf-8"}).code == "wrong_encoding"
     assert refusal(text, read={"encoding": "rot13"}).code == "invalid_spec"
 
@@ -222,6 +282,8 @@ def test_read_overrides_each_choice(base):
         ROWS,
         [f"MRN{4000 + n},Zzname {chr(97 + n % 26)},{'AB'[n % 2]},Yes" for n in range(30)],
         ["Zzname,1950-02-01,140"],
+        ["Zzname,Zztown,140"],
+        [f"Zzname {letter},Zztown {letter}" for letter in "abcdefgh"],
     ],
 )
 @pytest.mark.parametrize("target", ["outcome", "Yes"])

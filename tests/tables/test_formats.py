@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+import itertools
 import json
 import zipfile
 from decimal import Decimal
@@ -9,8 +10,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
+import xlwt
 
 from clinrank.errors import LimitError
 from tests.tables.helpers import (
@@ -37,6 +41,44 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def edited_workbook(frame, edit):
+    book, file = openpyxl.load_workbook(io.BytesIO(workbook(data=rows_of(frame)))), io.BytesIO()
+    edit(book.active)
+    book.save(file)
+    return file.getvalue()
+
+
+def merge_equal_wards(sheet):
+    for _, run in itertools.groupby(sheet["K"], lambda cell: cell.value):
+        if len(cells := list(run)) > 1:
+            sheet.merge_cells(f"{cells[0].coordinate}:{cells[-1].coordinate}")
+
+
+def hide_a_copy(sheet):
+    sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
+
+
+def old_workbook(frame, path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for (row, place), cell in np.ndenumerate(np.array(rows_of(frame), object)):
+        if cell == cell:
+            sheet.write(row, place, cell)
+    book.save(path)
+
+
+def opendocument(frame):
+    frame.to_excel(file := io.BytesIO(), engine="odf", index=False)
+    return file.getvalue()
+
+
+def parquet(frame, **types):
+    table = pa.Table.from_pandas(frame)
+    schema = pa.schema(field.with_type(types.get(field.name, field.type)) for field in table.schema)
+    pq.write_table(table.cast(schema), file := io.BytesIO())
+    return file.getvalue()
+
+
 def rows_of(frame):
     return [list(frame), *frame.to_numpy(object).tolist()]
 
@@ -57,20 +99,35 @@ WRITERS = {
     "polars": lambda frame, path: pl.from_pandas(frame),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "parquet in gzip": lambda frame, path: gzip.compress(frame.to_parquet()),
+    "parquet with an index": lambda frame, path: frame.set_axis(frame.index**2 % 997).to_parquet(),
+    "parquet with text as bytes": lambda frame, path: parquet(frame, ward=pa.binary()),
+    "parquet with long decimals": lambda frame, path: parquet(frame, age=pa.decimal256(76, 2)),
     "json": lambda frame, path: frame.to_json(orient="records"),
     "json lines": lambda frame, path: frame.to_json(orient="records", lines=True),
     "json by column": lambda frame, path: frame.to_json(),
     "json wrapped": lambda frame, path: f'{{"n": 1, "data": {frame.to_json(orient="records")}}}',
+    "json wrapped twice, with links": lambda frame, path: (
+        f'{{"d": {{"results": {frame.to_json(orient="records")}, "links": [{{"rel": "self"}}]}}}}'
+    ),
+    "json split": lambda frame, path: frame.to_json(orient="split"),
+    "json from sql server": lambda frame, path: (
+        f"JSON_F52E2B61-18A1-11d1-B105-00805F49916B\n{frame.to_json(orient='records')}"
+    ),
     "json in utf-16": lambda frame, path: frame.to_json(orient="records").encode("utf-16"),
     "excel": lambda frame, path: workbook(data=rows_of(frame)),
     "excel with notes": lambda frame, path: workbook(
         dictionary=[["column", "meaning"], *([name, "..."] for name in frame)],
         data=[["Readmissions"], [], *([None, *row] for row in rows_of(frame))],
     ),
+    "excel with merged cells": lambda frame, path: edited_workbook(frame, merge_equal_wards),
+    "excel with a hidden copy": lambda frame, path: edited_workbook(frame, hide_a_copy),
+    "old excel": old_workbook,
+    "opendocument": lambda frame, path: opendocument(frame),
     "arff": lambda frame, path: arff(frame),
     "spss": pyreadstat.write_sav,
     "stata": pyreadstat.write_dta,
     "old stata": lambda frame, path: frame.to_stata(path, write_index=False, version=114),
+    "sas": pyreadstat.write_sas7bdat,
     "sas transport": pyreadstat.write_xport,
 }
 
@@ -112,6 +169,38 @@ def test_types_of_a_frame():
     assert column(dataset, "smoker")[:3] == ["True", "False", None]
 
 
+def test_time_zones_and_extension_types_are_read():
+    frame = cohort(
+        40,
+        seen=pd.date_range("2024", periods=40, tz="+05:30"),
+        month=pd.period_range("2024", periods=40, freq="M"),
+    )
+    for source in (frame, frame.to_parquet()):
+        assert reasons(loaded(source, "y"))["seen"] == "date"
+
+
+def test_nested_fields_become_columns():
+    records = [{"y": n % 2, "labs": {"blood": {"urea": n % 7}} if n else None} for n in range(40)]
+    frame = pl.DataFrame(records)
+    frame.write_parquet(file := io.BytesIO())
+    for source in (json.dumps(records), frame, file.getvalue()):
+        assert column(loaded(source, "y"), "labs.blood.urea")[:3] == [None, 1, 2]
+
+
+def test_formulas_without_results_are_not_taken_for_gaps():
+    error = refusal(workbook(data=rows_of(base_frame().assign(bmi="=70/1.8^2"))))
+    assert (error.code, "'bmi'" in error.detail) == ("unsaved_formulas", True)
+    assert reasons(loaded(workbook(data=rows_of(base_frame().assign(bmi=None))))) == {
+        "bmi": "empty"
+    }
+
+
+@pytest.mark.parametrize("form", ["sas", "sas transport", "spss", "stata"])
+def test_a_file_cut_short_does_not_lose_rows_silently(form, tmp_path):
+    WRITERS[form](cohort(60), str(tmp_path / "upload"))
+    assert refusal((tmp_path / "upload").read_bytes()[:-331], "y").code == "unreadable_file"
+
+
 def test_value_labels_make_categories_and_point_out_missing_codes(tmp_path):
     frame = cohort(40, ward=[1, 2, 3, 1] * 10, age=[50, 61, 72, 98] * 10)
     labels = {"ward": {1: "East", 2: "West", 3: "North"}, "age": {98: "Refused"}}
@@ -146,6 +235,8 @@ def test_a_spreadsheets_numbers_keep_their_value_beside_text_with_decimal_commas
         (b"<html><table><tr><td>SECRET", "unsupported_format"),
         (np.random.default_rng(0).bytes(2_000), "unsupported_format"),
         (gzip.compress(BASE.encode())[:500], "unreadable_file"),
+        (b"SECRET.csv".ljust(257, b"\0") + b"ustar\0", "unsupported_format"),
+        (b"\x80\x05SECRET", "unsupported_format"),
         (b"PK\x03\x04SECRET", "unreadable_file"),
         (b"PAR1\x15\x04SECRET", "unreadable_file"),
         (b"$FL2SECRET", "unreadable_file"),
@@ -155,6 +246,8 @@ def test_a_spreadsheets_numbers_keep_their_value_beside_text_with_decimal_commas
         (b'[["SECRET", 1]]', "invalid_json"),
         (b'{"SECRET": {"age": 1}}', "invalid_json"),
         (b'[{"a": "SECRET", "a": 2}]', "duplicate_column"),
+        (b'{"SECRET": [1, 2], "b": [1]}', "invalid_json"),
+        (b'{"columns": ["a"], "data": [["SECRET", 1]]}', "invalid_json"),
         (b"[]", "empty_table"),
     ],
 )

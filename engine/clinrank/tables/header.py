@@ -37,7 +37,7 @@ def _check_text(head: bytes, complete: bool, request: Request) -> None:
     text = as_utf8(whole_lines, request)[:]
     format = text_format_of(text)
     if format is Format.JSON and complete:
-        name_columns(list(json_columns(text, request)), request)
+        name_columns([column.name for column in json_columns(text, request)], request)
     # Decoding moves the place where the job's own look ends.
     elif format is Format.TEXT and (
         complete or (text == whole_lines and shows_layout(head, request))

@@ -99,8 +99,9 @@ class Cells:
     def position(self) -> dict[str, int]:
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
+    @cached_property
     def slots(self) -> Ints:
-        """The row of `values` for each of the file's columns."""
+        """The row of `values` for each of the file's columns, before any is dropped."""
         return np.array([self.position[name] for name in self.header.names], np.int64)
 
     def column(self, name: str) -> Floats:

@@ -6,6 +6,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import chardet
@@ -14,12 +15,12 @@ from clinrank.errors import InputError
 from clinrank.tables.reading.request import Request, unreadable
 
 PIECE = 4 * 2**20
-_SAMPLE = 2**16
 # Left to choose among all its encodings, the detector takes `µmol,°C` for Chinese.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
-# Controls in a cell would make the detector call the file binary.
-_STRAY_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+# A small accented letter in UTF-8, which Windows-1252 shows as the likes of `Ã©`.
+_UTF8_LETTER = re.compile(rb"\xc3[\xa1-\xba\xbc]")
+# Folders, and the hidden files that macOS adds to an archive.
+_NO_DOCUMENT = re.compile(r"/$|(^|/)\.[^/]+$")
 
 
 class FileBytes:
@@ -43,7 +44,13 @@ Content = bytes | FileBytes
 
 
 def content_of(path: Path) -> Content:
+    if not path.is_file():
+        raise InputError("file_not_found", f"There is no file at {str(path)[:200]!r}.")
     return FileBytes(path) if path.stat().st_size > PIECE else path.read_bytes()
+
+
+def pieces(content: Content) -> Iterator[bytes]:
+    return (content[start : start + PIECE] for start in range(0, len(content), PIECE))
 
 
 def as_file(content: Content) -> Path | io.BytesIO:
@@ -66,7 +73,7 @@ def unzipped(content: Content, request: Request) -> bytes | None:
     try:
         with zipfile.ZipFile(as_file(content)) as archive:
             request.limit_unpacked(sum(member.file_size for member in archive.infolist()))
-            names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]
+            names = [n for n in archive.namelist() if not _NO_DOCUMENT.search(n)]
             if {"[Content_Types].xml", "content.xml"} & set(names):
                 return None
             if len(names) == 1:
@@ -85,13 +92,10 @@ def as_utf8(content: Content, request: Request) -> Content:
         if encoding in ("utf-8", "utf-8-sig", "ascii"):
             request.reading.encoding = "utf-8"
             return content
+        data = content[:]
         if encoding == "cp1252" and not request.read.encoding:
-            message = (
-                "The file is not in Unicode, and was read as Windows-1252. "
-                "If names look garbled, set `read.encoding`."
-            )
-            request.remarks.note("encoding", message)
-        return decoded(content[:], encoding).encode(errors="replace")
+            _doubt_windows_1252(data, request)
+        return decoded(data, encoding).encode(errors="replace")
     except LookupError:
         raise InputError("invalid_spec", "`read.encoding` is not a text encoding.") from None
 
@@ -106,18 +110,20 @@ def decoded(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
 
 
 def _detected(content: Content) -> str:
-    sample = content[:_SAMPLE]
-    if b"\0" not in sample[:4] and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
-        sample = _first_telling_lines(content).translate(None, _STRAY_CONTROLS)
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-
-
-def _first_telling_lines(content: Content) -> bytes:
     """The one accent in a file may come after a million lines of ASCII."""
-    for start in range(0, len(content), PIECE):
-        piece = content[start : start + PIECE]
-        if not piece.isascii() and (found := _BEYOND_ASCII.search(piece)):
-            at = start + found.start()
-            sample = content[at : at + _SAMPLE]
-            return sample[: sample.rfind(b"\n") + 1] or sample + b"\n"
-    return b""
+    telling = (piece for piece in pieces(content) if not piece.isascii() or b"\0" in piece[:2])
+    found = chardet.detect(next(telling, b""), max_bytes=PIECE, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def _doubt_windows_1252(data: bytes, request: Request) -> None:
+    """In two exports pasted together, one label would otherwise become two."""
+    if found := _UTF8_LETTER.search(data):
+        line = 1 + data.count(b"\n", 0, found.start())
+        detail = f"Line {line} is UTF-8 text, but others are not. Save the file in one encoding."
+        raise InputError("wrong_encoding", detail)
+    message = (
+        "The file is not in Unicode, and was read as Windows-1252. "
+        "If names look garbled, set `read.encoding`."
+    )
+    request.remarks.note("encoding", message)

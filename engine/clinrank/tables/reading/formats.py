@@ -36,6 +36,10 @@ _FOREIGN = {
     "a PDF document": rb"%PDF",
     "an image": rb"\x89PNG|\xff\xd8\xff",
     "an archive other than gzip or zip": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!",
+    "a tar archive": rb"(?s).{257}ustar( {2})?\x00",
+    "a SAS CPORT library, which only SAS can read": rb"\*\*COMPRESSED\*\*",
+    "an SPSS portable file": rb"(?s).{,200}SPSS PORT FILE",
+    "a Python pickle": rb"\x80[\x02-\x05]",
     "a SQLite database": rb"SQLite format",
     "an Arrow file": rb"ARROW1\x00",
     "an R object": rb"RD[AX]\d\n|X\n\x00\x00",
@@ -43,8 +47,10 @@ _FOREIGN = {
 }
 _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\r\x1b\x01\x1f"))
 _BINARY_SAMPLE = 4096
+# Blanks, code fences, comments, and the column name that SQL Server puts above its JSON.
+AROUND_JSON = r"(?m:\s|^```\w*|^//.*|^JSON_F52E2B61[\w-]*)*+"
 # `[age],[sex]` is how SQL Server heads a CSV file.
-_JSON = re.compile(rb"""\s*(```\w*\s+|//.*\s+)*+(\[\s*([{\["\]]|$)|\{\s*["}])""")
+_JSON = re.compile(AROUND_JSON.encode() + rb"""(\[\s*([{\["\]]|$)|\{\s*["}])""")
 _ARFF = re.compile(rb"(\s*%[^\r\n]*[\r\n])*+\s*@relation\b", re.IGNORECASE)
 
 

@@ -1,7 +1,7 @@
 """Reads pandas and polars data frames, and the formats that come as one."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,10 +24,12 @@ _TALL = 10_000
 _TILE_CELLS = 2**17
 
 
-def read_polars(frame: pl.DataFrame, request: Request) -> Cells:
-    cells = _allocate(frame.columns, frame.height, request)
-    columns = frame.get_columns()
-    plain = [place for place, dtype in enumerate(frame.dtypes) if _is_plain(dtype)]
+def read_series(columns: list[pl.Series], request: Request) -> Cells:
+    columns = list(_unnested(columns))
+    cells = _allocate(
+        [column.name for column in columns], max(map(len, columns), default=0), request
+    )
+    plain = [place for place, column in enumerate(columns) if _is_plain(column.dtype)]
     _copy_columns(cells, plain, lambda place: columns[place].to_numpy())
     _fill_others(cells, plain, columns.__getitem__, request)
     return cells
@@ -57,6 +59,8 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         column = frame.iloc[:, place]
         if isinstance(column.dtype, pd.CategoricalDtype):
             return pl.Series(column.astype("str")).cast(pl.String).cast(pl.Categorical)
+        if isinstance(column.dtype, pd.DatetimeTZDtype):
+            column = column.dt.tz_convert(None)  # polars knows no zone such as +05:30
         if column.dtype.kind not in "iufbmM" or isinstance(column.dtype, pd.SparseDtype):
             column = column.astype("str")
         return pl.Series(column)
@@ -68,7 +72,7 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         numeric = frame if len(plain) == len(names) else frame.iloc[:, plain]
         masked = any(not isinstance(dtype, np.dtype) for dtype in set(numeric.dtypes))
         gaps = {"na_value": np.nan} if masked else {}
-        cells.values[cells.slots()[plain]] = numeric.to_numpy(np.float64, **gaps).T
+        cells.values[cells.slots[plain]] = numeric.to_numpy(np.float64, **gaps).T
     _fill_others(cells, plain, series, request)
     return cells
 
@@ -88,7 +92,18 @@ def series_of(name: str, values: Sequence[Any]) -> pl.Series:
 def _as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
         return json.dumps(value, sort_keys=True, default=str)
+    if isinstance(value, bytes):  # Impala and Hive store text so
+        return value.decode(errors="backslashreplace")
     return None if value is None else str(value)
+
+
+def _unnested(columns: list[pl.Series]) -> Iterator[pl.Series]:
+    """A struct gives a column for each field, as in `labs.sodium`."""
+    for column in columns:
+        if isinstance(column.dtype, pl.Struct):
+            yield from _unnested(column.to_frame().unnest(separator=".").get_columns())
+        else:
+            yield column
 
 
 def _is_plain(dtype: pl.DataType) -> bool:
@@ -101,7 +116,7 @@ def _allocate(names: list[str], rows: int, request: Request) -> Cells:
 
 
 def _copy_columns(cells: Cells, places: list[int], fetch: Callable[[int], NDArray[Any]]) -> None:
-    slots = cells.slots()
+    slots = cells.slots
     strided: list[tuple[Floats, NDArray[Any]]] = []
 
     def copy_whole(start: int, stop: int) -> None:
@@ -127,7 +142,7 @@ def _copy_columns(cells: Cells, places: list[int], fetch: Callable[[int], NDArra
 def _fill_others(
     cells: Cells, plain: list[int], series: Callable[[int], pl.Series], request: Request
 ) -> None:
-    names, slots = cells.header.names, cells.slots()
+    names, slots = cells.header.names, cells.slots
     sample = np.abs(cells.values[:, :: max(cells.rows // 16, 1)][slots[plain]])
     huge = np.array(plain, np.int64)[(sample >= EXACT_INTEGERS).any(axis=1)].tolist()
     inexact = [place for place in huge if series(place).dtype.is_integer()]

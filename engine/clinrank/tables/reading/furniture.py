@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from clinrank.arrays import Bools, Ints
+from clinrank.errors import InputError
 from clinrank.tables.reading.cells import Cells, name_key
 from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import counted, listed
@@ -32,7 +33,7 @@ def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Reques
     else:
         data[_rows_where_all(cells, lambda _, text: text.str.contains("--|==|__"), True)] = False
     blank += cells.rows - int(data.sum())
-    headers = _rows_where_all(cells, lambda name, text: _is_name(cells, name, text), True)
+    headers = _repeated_headers(cells)
     data[headers] = False
     subtotals = _subtotals(cells)
     data[subtotals] = False
@@ -51,9 +52,30 @@ def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Reques
         cells.keep_rows(np.flatnonzero(data))
 
 
-def _is_name(cells: Cells, name: str, text: pl.Series) -> pl.Series:
-    own = "" if name in cells.header.unnamed else name_key(name)
-    return text.str.strip_chars(" \ufeff").str.to_lowercase() == own
+def _repeated_headers(cells: Cells) -> Ints:
+    """Of pages, or of exports pasted together, which must have their columns in one order."""
+    keys = {name: name_key(name) for name in cells.spellings if name not in cells.header.unnamed}
+    if len(keys) + len(cells.header.unnamed) < len(cells.names):
+        return np.empty(0, np.int64)
+
+    def names_among(text: pl.Series, allowed: list[str]) -> pl.Series:
+        return text.str.strip_chars(' \f\ufeff"').str.to_lowercase().is_in(allowed)
+
+    every = list(keys.values())
+    rows = _rows_where_all(cells, lambda name, t: names_among(t, every if name in keys else [""]))
+    if not len(rows):
+        return rows
+    same = _rows_where_all(cells, lambda name, text: names_among(text, [keys.get(name, "")]))
+    mixed = np.setdiff1d(rows, same)
+    for row in mixed[:_MOST_SUMMARY_ROWS].tolist():
+        written = [name_key(cells.text(name, slice(row, row + 1))[0]) for name in keys]
+        if sorted(written) == sorted(every) and len(mixed) < cells.rows / 10:
+            detail = (
+                f"The header is repeated on {cells.where(row)} with its columns in another order. "
+                "Give every part of the file one order."
+            )
+            raise InputError("reordered_header", detail)
+    return same
 
 
 def _rows_where_all(cells: Cells, test: CellTest, all_text: bool = False) -> Ints:

@@ -15,18 +15,19 @@ from clinrank.tables.spellings import clean, is_missing
 # `Limits.max_cell_chars` is the limit, and gives a better error.
 csv.field_size_limit(2**31 - 1)
 
-# A comma comes last, as it loses ties: it is also a decimal mark.
-_SEPARATORS = "\t;|,"
+# The earlier wins a tie. A comma is also a decimal mark.
+_SEPARATORS = "\t;|,~^\x01"
 _ROWS_COMPARED = 20
 _COLUMNS_COMPARED = 40
 _HEADER_SEARCH = 8
-_RULE = re.compile(r"[\s\-=+_:|`~*\x1a\u2500-\u257f]*|```\w*")
+_MOST_UNITS_ROWS = 3
+_RULE = re.compile(r"[\s\-=+_:|`~*\0\x1a\u2500-\u257f]*|```\w*")
 _RULE_STROKE = re.compile(r"[-=_~`\u2500-\u257f]{2}")
 # A number, a date or a time.
 _FIGURE = re.compile(r"[<>=+\-\s$]*[.,]?\d[\d\s.,:/'TZ+\-]*([eE][-+]?\d+)?%?")
 _FOOTER_WORDS = re.compile(
     r"\b(rows?|records?|generated|printed|exported|created|source|notes?|page|end of|total"
-    r"|completion time|confidential)\b|^[#*]|^\w[\w ]*: ",
+    r"|completion time|confidential)\b|^[#*]|^\w[\w ]*: |^(eof|trl|trailer)$",
     re.IGNORECASE,
 )
 
@@ -69,7 +70,7 @@ def is_blank_or_rule(cells: Sequence[str]) -> bool:
     joined = "".join(cells)
     if not _RULE.fullmatch(joined):
         return False
-    return not joined.strip(" \t\xa0\x1a") or any(map(_RULE_STROKE.search, cells))
+    return not joined.strip(" \t\f\xa0\0\x1a") or any(map(_RULE_STROKE.search, cells))
 
 
 def is_footer(cells: Sequence[str], width: int, after_gap: bool) -> bool:
@@ -77,6 +78,8 @@ def is_footer(cells: Sequence[str], width: int, after_gap: bool) -> bool:
     filled = [cell.strip() for cell in cells if cell.strip()]
     if width == 1:
         return bool(re.fullmatch(r"\(\d+ rows?( affected)?\)", filled[0]))
+    if filled == ["\\."]:  # the end of PostgreSQL's COPY
+        return True
     short = len(cells) < width
     if len(filled) > max(width // 3, 2 * short, 1) or not any(map(str.isalpha, filled[0])):
         return False
@@ -96,6 +99,8 @@ def find_layout(lines: list[str], request: Request, separator: str | None = None
             "The file is empty." if not skip else "`read.header_row` is past the end."
         )
     at = 0 if read.header_row else _first_table_row(rows, read.header)
+    if read.header and at:
+        rows[at] = _under_merged_names(rows[at], rows[at - 1])
     if read.header and not read.header_row:
         at = _row_that_names(rows, at, request.required)
     skipped = [_span("above the table", skip + 1, rows[at].line - 1)] * (at > 0)
@@ -113,9 +118,13 @@ def find_layout(lines: list[str], request: Request, separator: str | None = None
         )
         raise InputError("no_header", detail)
     request.reading.header_row, above = header.line, header.last_line
-    if body and _is_units_row(body[0], body[1:]):
-        skipped.append(_span("with units or labels", body[0].line, body[0].last_line))
-        above = body[0].last_line
+    units = 0
+    while units < min(len(body), _MOST_UNITS_ROWS) and _is_units_row(
+        body[units], body[units + 1 :]
+    ):
+        above, units = body[units].last_line, units + 1
+    if units:
+        skipped.append(_span("with units or labels", body[0].line, above))
     return Layout(dialect, names, above, spare, tuple(skipped))
 
 
@@ -191,6 +200,16 @@ def _first_table_row(rows: list[Row], has_header: bool) -> int:
     return at
 
 
+def _under_merged_names(header: Row, above: Row) -> Row:
+    """In a header of two rows, a column outside every group has its name in the upper one."""
+    adjacent = above.last_line + 1 == header.line and len(above.cells) == len(header.cells)
+    is_title = _filled(above.cells) < 2 or above.cells[0].rstrip().endswith(":")
+    if is_title or not adjacent or any(map(_FIGURE.fullmatch, header.cells[:_COLUMNS_COMPARED])):
+        return header
+    pairs = zip(header.cells, above.cells, strict=True)
+    return header._replace(cells=[own or upper for own, upper in pairs])
+
+
 def _row_that_names(rows: list[Row], guess: int, required: Sequence[str]) -> int:
     """A title can be as wide as the header, but it lacks the spec's columns."""
     if not required or _names_required(rows[guess].cells, required):
@@ -251,8 +270,9 @@ def _aligned(names: list[str], body: list[Row]) -> tuple[list[str], int]:
 
 
 def _starts_with_row_names(names: list[str], rows: list[list[str]]) -> bool:
-    """R's `write.table` numbers the rows, and leaves that column out of the header."""
-    counted = all(row[0] == str(number) for number, row in enumerate(rows, start=1))
+    """R's `write.table` numbers the rows from 1, pandas from 0, and neither names that column."""
+    start = int(rows[0][0] == "1")
+    counted = all(row[0] == str(number) for number, row in enumerate(rows, start))
     named = re.search(r"id$|^(mrn|no|nr|row|index|patient|subject)", names[0], re.IGNORECASE)
     return counted and len(rows) > 2 and not named
 
@@ -272,6 +292,10 @@ def _looks_like_data(names: list[str], body: list[Row], required: Sequence[str])
             votes += 1
         elif 2 * len(set(column)) <= len(column):
             votes -= 1
+    # Unless something shows a header, the nearest name to an unknown column could be a cell.
+    unproven = votes == 0 and len(names) > 1 and bool(required)
+    if unproven and set(map(name_key, required)).isdisjoint(map(name_key, names)):
+        return True
     if not body:
         votes = 2 * len(figures) - len(names)
     words = [name for name in names if not _FIGURE.fullmatch(name)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -9,27 +10,33 @@ import polars as pl
 from clinrank.errors import InputError
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.content import decoded
-from clinrank.tables.reading.frames import read_polars, series_of
+from clinrank.tables.reading.formats import AROUND_JSON
+from clinrank.tables.reading.frames import read_series, series_of
 from clinrank.tables.reading.request import Request, empty_table
 from clinrank.tables.spellings import clean
 
-_SPACE = re.compile(r"(\s|^```\w*|^//.*)*", re.MULTILINE)
+_SPACE = re.compile(AROUND_JSON)
+
+Columns = dict[str, list[Any]]
 
 
 def read_json(content: bytes, request: Request) -> Cells:
-    columns = json_columns(content, request)
+    return read_series(json_columns(content, request), request)
+
+
+def json_columns(content: bytes, request: Request) -> list[pl.Series]:
     try:
-        frame = pl.DataFrame(list(map(series_of, columns, columns.values())))
-    except (UnicodeError, OverflowError, pl.exceptions.ShapeError):
+        documents = _documents(decoded(content).removeprefix("\ufeff"))
+        table = _table(documents[0] if len(documents) == 1 else documents, request)
+        if not table:
+            raise empty_table()
+        if len(set(map(len, table.values()))) > 1:
+            raise _not_a_table()
+        return [series_of(clean(name), values) for name, values in _flattened(table, request)]
+    except InputError:
+        raise
+    except (RecursionError, ValueError, OverflowError):
         raise _not_a_table() from None
-    return read_polars(frame, request)
-
-
-def json_columns(content: bytes, request: Request) -> dict[str, list[Any]]:
-    documents = _documents(decoded(content).removeprefix("\ufeff"))
-    columns = _columns(documents[0] if len(documents) == 1 else documents, request)
-    cleaned = {clean(name): values for name, values in columns.items()}
-    return cleaned if len(cleaned) == len(columns) else columns
 
 
 def _documents(text: str) -> list[Any]:
@@ -48,10 +55,6 @@ def _documents(text: str) -> list[Any]:
     except json.JSONDecodeError as error:
         detail = f"The JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
         raise InputError("invalid_json", detail) from None
-    except InputError:
-        raise
-    except (RecursionError, ValueError):
-        raise _not_a_table() from None
     return documents
 
 
@@ -65,35 +68,67 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _columns(document: Any, request: Request) -> dict[str, list[Any]]:
+def _table(document: Any, request: Request) -> Columns:
     """From a list of objects, an object that wraps one, an object of columns, or a single row."""
-    if isinstance(document, dict):
-        lists = [value for value in document.values() if isinstance(value, list)]
-        wrapped = [value for value in lists if value and isinstance(value[0], dict)]
-        if len(wrapped) == 1:
-            document = wrapped[0]
-        elif lists and len(lists) == len(document):
-            return document
-        elif document and all(isinstance(value, dict) for value in document.values()):
-            return _by_index(document)
-        else:
-            document = [document]
-    if not all(isinstance(record, dict) for record in document):
+    if isinstance(document, list):
+        return _columns(document, request)
+    lists = [value for value in document.values() if isinstance(value, list)]
+    # As pandas writes with `orient="split"`, and many query services do.
+    names, rows = document.get("columns"), document.get("data", document.get("rows"))
+    if _is_list_of(list, rows):
+        if not _is_list_of(str, names):
+            raise _not_a_table()
+        pairs = [list(zip(names, row, strict=True)) for row in rows]
+        return _columns(list(map(_without_repeats, pairs)), request)
+    if lists and len(lists) == len(document) and not any(_is_list_of(dict, v) for v in lists):
+        return dict(document)
+    # A query service wraps its rows beside a short list of links or of column types.
+    if wrapped := sorted(_lists_of_objects(document), key=len, reverse=True):
+        if len(wrapped) == 1 or len(wrapped[0]) >= 5 * len(wrapped[1]):
+            return _columns(wrapped[0], request)
         raise _not_a_table()
-    if not any(document):
-        raise empty_table()
-    names = dict.fromkeys(name for record in document for name in record)
-    request.limit_shape(len(document), len(names))
-    request.limit_unpacked(8 * len(document) * len(names))
-    return {name: [record.get(name) for record in document] for name in names}
+    if _is_list_of(dict, list(document.values())):
+        return _by_index(document)
+    return _columns([document], request)
 
 
-def _by_index(columns: dict[str, dict[str, Any]]) -> dict[str, list[Any]]:
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
+
+
+def _lists_of_objects(wrapper: dict[str, Any]) -> Iterator[list[Any]]:
+    for value in wrapper.values():
+        if isinstance(value, dict):
+            yield from _lists_of_objects(value)
+        elif _is_list_of(dict, value):
+            yield value
+
+
+def _columns(records: list[Any], request: Request) -> Columns:
+    if not all(isinstance(record, dict) for record in records):
+        raise _not_a_table()
+    names = dict.fromkeys(name for record in records for name in record)
+    request.limit_shape(len(records), len(names))
+    request.limit_unpacked(8 * len(records) * len(names))
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _by_index(columns: dict[str, dict[str, Any]]) -> Columns:
     """As pandas writes by default. Keyed by anything but row numbers, the keys may be patients."""
     index = next(iter(columns.values())).keys()
     if not all(map(str.isdecimal, index)) or any(c.keys() != index for c in columns.values()):
         raise _not_a_table()
     return {name: [column[row] for row in index] for name, column in columns.items()}
+
+
+def _flattened(columns: Columns, request: Request, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A column of objects gives one for each of their fields, as in `labs.sodium`."""
+    for name, values in columns.items():
+        if set(map(type, values)) - {type(None)} == {dict} and any(values):
+            fields = _columns([value or {} for value in values], request)
+            yield from _flattened(fields, request, f"{prefix}{name}.")
+        else:
+            yield prefix + name, values
 
 
 def _not_a_table() -> InputError:

@@ -9,6 +9,8 @@ from clinrank.tables.remarks import Remarks
 from clinrank.tables.result import Reading
 from clinrank.tables.spec import ReadOptions
 
+_LONG_LINE = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -37,6 +39,13 @@ class Request:
     def limit_cell(self, length: int, where: str) -> None:
         most = self.limits.max_cell_chars
         _limit(length, most, "cell_chars", "A cell is longer than {} characters", f" {where}")
+
+    def limit_line(self, line: bytes, number: int) -> None:
+        """Before it is split, and only where it is too long for any separator."""
+        if len(line) > _LONG_LINE:
+            fields = 1 + max(map(line.count, b",;\t|"))
+            self.limit_cell(len(line) // fields // 4, f"on line {number}")
+            self.limit_shape(columns=fields // 2)
 
 
 _CODES = {

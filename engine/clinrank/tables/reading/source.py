@@ -17,11 +17,12 @@ from clinrank.tables.reading.content import (
     as_utf8,
     content_of,
     gunzipped,
+    pieces,
     unzipped,
 )
 from clinrank.tables.reading.delimited import HEAD_BYTES, read_delimited
 from clinrank.tables.reading.formats import Format, format_of, text_format_of, unsupported
-from clinrank.tables.reading.frames import read_pandas, read_polars
+from clinrank.tables.reading.frames import read_pandas, read_series
 from clinrank.tables.reading.records import read_json
 from clinrank.tables.reading.request import Request, empty_table
 from clinrank.tables.reading.typed_files import read_parquet, read_statistical
@@ -35,12 +36,15 @@ Source = Any
 def read(source: Source, request: Request) -> tuple[Cells, str | None]:
     """The cells, and the SHA-256 of a file."""
     sha256 = None
-    if isinstance(source, str | os.PathLike):
-        cells, sha256 = _read_file(Path(source), request)
-    elif isinstance(source, bytes):
-        cells, sha256 = _read_content(source, request), hashlib.sha256(source).hexdigest()
+    if isinstance(source, str | os.PathLike | bytes):
+        content = source if isinstance(source, bytes) else content_of(Path(source))
+        # A refusal does not wait for the hash.
+        pool = ThreadPoolExecutor(1)
+        hashing = pool.submit(_sha256, content)
+        pool.shutdown(wait=False)
+        cells, sha256 = _read_content(content, request), hashing.result()
     elif isinstance(source, pl.DataFrame):
-        cells = read_polars(source, request)
+        cells = read_series(source.get_columns(), request)
     elif hasattr(source, "iloc") and source.ndim == 2:
         cells = read_pandas(source, request)
     else:
@@ -53,24 +57,10 @@ def read(source: Source, request: Request) -> tuple[Cells, str | None]:
     return cells, sha256
 
 
-def _read_file(path: Path, request: Request) -> tuple[Cells, str]:
-    if not path.is_file():
-        raise InputError("file_not_found", f"There is no file at {str(path)[:200]!r}.")
-    content = content_of(path)
-    if isinstance(content, bytes):
-        return _read_content(content, request), hashlib.sha256(content).hexdigest()
-    # A refusal does not wait for the hash.
-    pool = ThreadPoolExecutor(1)
-    sha256 = pool.submit(_sha256, path)
-    pool.shutdown(wait=False)
-    return _read_content(content, request), sha256.result()
-
-
-def _sha256(path: Path) -> str:
-    digest, piece = hashlib.sha256(), bytearray(2**22)
-    with path.open("rb", buffering=0) as file:
-        while size := file.readinto(piece):
-            digest.update(memoryview(piece)[:size])
+def _sha256(content: Content) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces(content):
+        digest.update(piece)
     return digest.hexdigest()
 
 

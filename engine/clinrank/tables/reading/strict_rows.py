@@ -68,7 +68,7 @@ def ragged(line: int, fields: int, layout: Layout) -> InputError:
         column = repr(names[-1]) if names[-1] else str(len(names))
         problem = (
             f"it runs past the last column, {column}. A separator may be doubled, or stand in a "
-            "value that lacks quotes."
+            "value that lacks quotes; or the header may lack a name, as above R's row names."
         )
     detail = (
         f"Line {line} has {counted(fields, 'field')} where {len(names)} are expected: {problem}"

@@ -8,7 +8,7 @@ import polars as pl
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.content import Content, as_file
 from clinrank.tables.reading.formats import Format
-from clinrank.tables.reading.frames import read_polars
+from clinrank.tables.reading.frames import read_series
 from clinrank.tables.reading.request import Request, unreadable
 from clinrank.tables.spellings import is_missing, means_no_number, number_label
 
@@ -26,16 +26,31 @@ def read_parquet(content: Content, request: Request) -> Cells:
     import pyarrow.parquet as pq
 
     try:
-        about = pq.read_metadata(as_file(content))
+        file = pq.ParquetFile(as_file(content))
+        about, schema = file.metadata, file.schema_arrow
         request.limit_shape(about.num_rows, about.num_columns)
         packed = sum(about.row_group(g).total_byte_size for g in range(about.num_row_groups))
         request.limit_unpacked(max(packed, 8 * about.num_rows * about.num_columns))
-        frame = pl.read_parquet(as_file(content), glob=False, hive_partitioning=False)
+        known = pa.schema(field.with_type(_known_to_polars(field.type)) for field in schema)
+        if known == schema:
+            frame = pl.read_parquet(as_file(content), glob=False, hive_partitioning=False)
+        else:
+            frame = pl.DataFrame(file.read().cast(known))
     except pl.exceptions.DuplicateError:
         raise unreadable("Parquet with two columns of one name") from None
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise unreadable("Parquet") from None
-    return read_polars(frame, request)
+    # pandas stores an index without a name as a column.
+    return read_series(frame.drop(r"^__index_level_\d+__$").get_columns(), request)
+
+
+def _known_to_polars(kind: Any) -> Any:
+    """Not an offset for a time zone, BigQuery's long decimals or an extension such as a UUID."""
+    import pyarrow as pa
+
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp(kind.unit)
+    return pa.float64() if pa.types.is_decimal256(kind) else getattr(kind, "storage_type", kind)
 
 
 def read_statistical(content: bytes, format: Format, request: Request) -> Cells:
@@ -44,6 +59,9 @@ def read_statistical(content: bytes, format: Format, request: Request) -> Cells:
     description, reader = _STATISTICAL[format]
     options = {"output_format": "polars", "encoding": request.read.encoding}
     read = getattr(pyreadstat, reader)
+    # A transport file states no number of rows, but is made of whole cards of 80 bytes.
+    if format is Format.SAS_TRANSPORT and len(content) % 80:
+        raise unreadable(description)
     try:
         _, about = read(io.BytesIO(content), metadataonly=True, **options)
         request.limit_shape(about.number_rows or 0, about.number_columns)
@@ -56,7 +74,7 @@ def read_statistical(content: bytes, format: Format, request: Request) -> Cells:
         for name, labels in about.variable_value_labels.items()
         if name in frame.columns and name not in request.copied and frame[name].dtype.is_numeric()
     ]
-    return read_polars(frame.with_columns(labelled), request)
+    return read_series(frame.with_columns(labelled).get_columns(), request)
 
 
 def _labelled(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
