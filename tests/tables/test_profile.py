@@ -69,3 +69,13 @@ def test_a_wide_table_has_bounded_correlations():
         "value": pytest.approx(-1),
     }
     assert "200 of the 1,002" in result.reading.notes[-1].message
+
+
+def test_correlations_with_several_classes_equal_those_of_scipy():
+    frame = base_frame().dropna(subset="ward")
+    columns = by_name(clinrank.profile(frame, "ward"))
+    for name in ("sex", "alcohol_use"):
+        cramer = stats.contingency.association(pd.crosstab(frame[name], frame.ward))
+        assert columns[name].outcome_correlation == pytest.approx(cramer)
+    means = frame.groupby("ward").egfr.transform("mean")
+    assert columns["egfr"].outcome_correlation == pytest.approx(means.corr(frame.egfr))

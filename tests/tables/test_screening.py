@@ -35,6 +35,8 @@ SET_ASIDE = [
     ("a", lambda r, y: [r.bytes(16).hex() for _ in y], "identifier"),
     ("a", lambda r, y: [f"{word(r)}, {word(r)}" for _ in y], "name"),
     ("last_name", lambda r, y: pick(r, [word(r) for _ in range(12)], len(y)), "name"),
+    ("mother_first_name", lambda r, y: pick(r, [word(r) for _ in range(12)], len(y)), "name"),
+    ("a", lambda r, y: [f"Zz-{n}-B" for n in r.integers(0, len(y) * 0.6, len(y))], "identifier"),
     ("a", lambda r, y: [f"seen by {word(r)} on ward 4 today" for _ in y], "free_text"),
     ("a", lambda r, y: [f"{h:02}:{h * 2:02}" for h in r.integers(0, 24, len(y))], "date"),
     ("a", lambda r, y: np.where(y, "Expired", pick(r, ["Home", "Rehab"], len(y))), "leakage"),
@@ -53,6 +55,10 @@ SET_ASIDE = [
         "leakage",
     ),
     ("followUpMonths", lambda r, y: r.integers(1, 60, len(y)), "leakage"),
+    *(
+        (name, lambda r, y: r.exponential(50, len(y)), "leakage")
+        for name in ("TIMEDTH", "t_death", "days_alive", "Disease Free (Months)", "PFI.time")
+    ),
     ("time_to_event", lambda r, y: r.exponential(50, len(y)), "leakage"),
     ("time", lambda r, y: r.exponential(50, len(y)) / (1 + 2 * y), "leakage"),
 ]
@@ -75,6 +81,7 @@ HONEST = [
     ("a", lambda r, y: pick(r, [f"{word(r)} of the left lower limb" for _ in range(9)], len(y))),
     ("time_to_antibiotics", lambda r, y: r.exponential(3, len(y)) * (1 + y)),
     ("days_since_discharge", lambda r, y: r.exponential(90, len(y)) / (1 + y)),
+    ("surv2m", lambda r, y: r.random(len(y))),
     ("followup_visits", lambda r, y: r.poisson(4, len(y))),
     ("a", lambda r, y: flipped(r, y, 0.12)),
     ("a", lambda r, y: np.where(r.random(len(y)) < 0.3, y, 0)),
@@ -146,6 +153,66 @@ def test_leaks_of_a_quantity_and_of_several_classes():
     assert reasons(loaded(graded, "band")) == dict.fromkeys(["short", "stay"], "leakage")
 
 
+@pytest.mark.parametrize(
+    ("target", "name", "shorter", "verdict"),
+    [
+        ("status", "time", False, "aside"),
+        ("death", "dtime", False, "aside"),
+        ("pgstat", "pgtime", False, "aside"),
+        ("event", "tstop", False, "aside"),
+        ("cmv", "time.to.cmv", False, "aside"),
+        ("died", "OS", True, "aside"),
+        ("srvstat", "srv", True, "aside"),
+        ("stroke", "TIMESTROKE", True, "aside"),
+        ("recur", "dtime", True, "warned"),
+        ("status", "protime", True, None),
+        ("status", "ortime", False, None),
+        ("glaucoma", "OS", False, None),
+        ("pain", "pain_duration", False, None),
+        ("y", "time", False, None),
+    ],
+)
+def test_follow_up_time_is_told_by_its_name_beside_the_targets(target, name, shorter, verdict):
+    frame = cohort(**{name: lambda r, y: r.exponential(50, len(y)) / (1 + 2 * y * shorter)})
+    dataset = loaded(frame.rename(columns={"y": target}), target)
+    assert reasons(dataset) == ({name: "leakage"} if verdict == "aside" else {})
+    assert warned(dataset, "leakage") == ([name] if verdict == "warned" else None)
+
+
+def test_follow_up_time_is_found_beside_competing_events():
+    frame = cohort(time=lambda r, y: r.exponential(50, len(y)), status=[0, 1, 2] * 100)
+    assert reasons(loaded(frame, "status")) == {"time": "leakage"}
+
+
+def some_events(rng, y, share=0.6):
+    return y * (rng.random(len(y)) < share)
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "make", "verdict"),
+    [
+        ("died", "death_30d", some_events, "aside"),
+        ("stroke", "stroke_volume", lambda r, y: gaps(r, some_events(r, y, 0.4) == 0), "aside"),
+        ("readmit_30d", "readmit_90d", lambda r, y: y | (r.random(len(y)) < 0.3), "warned"),
+        ("stroke", "cause", lambda r, y: gaps(r, some_events(r, y) == 0), "warned"),
+        ("stroke", "stroke_volume", lambda r, y: r.normal(70 - 9 * y, 10), None),
+        ("stroke", "prior_stroke", some_events, None),
+    ],
+)
+def test_a_column_that_gives_the_outcome_in_part(target, name, make, verdict):
+    dataset = loaded(cohort(**{name: make}).rename(columns={"y": target}), target)
+    assert reasons(dataset) == ({name: "leakage"} if verdict == "aside" else {})
+    assert warned(dataset, "leakage") == ([name] if verdict == "warned" else None)
+
+
+def test_rounding_or_a_rare_third_class_hides_no_leak():
+    weight = np.random.default_rng(0).normal(7, 1.2, 1_000)
+    frame = cohort(1_000, weight=weight.round(1)).assign(y=np.where(weight < 5.5, "low", "normal"))
+    assert reasons(loaded(frame, "y")) == {"weight": "leakage"}
+    frame.loc[:19, "y"] = "invalid"
+    assert reasons(loaded(frame, "y")) == {"weight": "leakage"}
+
+
 def test_include_restores_a_leak_with_a_warning():
     dataset = loaded(cohort(copy=lambda r, y: y), "y", include=["copy"])
     assert (dataset.table.names, warned(dataset, "leakage")) == (["copy", "marker"], ["copy"])
@@ -192,6 +259,10 @@ def visits(name, keys, patients=60, alike=True):
         ("mrn", lambda n: f"{n:07}", {"exclude": ["mrn"]}),
         ("id", lambda n: 1000 + n, {}),
         ("dossier", lambda n: f"D{n:04}", {}),
+        ("uniquepid", lambda n: f"002-{n}", {}),
+        ("Hospital No", lambda n: f"H{n}", {}),
+        ("RID", lambda n: n, {}),
+        ("ipp", lambda n: 100_003 + 977 * n, {}),
         ("who", lambda n: f"{n / 10}", {"group": "who"}),
     ],
 )
@@ -220,6 +291,14 @@ def test_many_patients_are_numbered_alike_in_any_row_order():
 )
 def test_patients_are_not_invented(name, keys, alike):
     assert loaded(visits(name, keys, alike=alike), "y").outcome.groups is None
+
+
+def test_a_measurement_that_others_follow_is_no_patient():
+    rng = np.random.default_rng(0)
+    sbp = rng.integers(100, 170, 300)
+    others = {name: sbp + rng.normal(0, 3, 300) for name in ("map", "dbp", "repeat")}
+    dataset = loaded(cohort(sbp=sbp, **others), "y")
+    assert (reasons(dataset), dataset.outcome.groups) == ({}, None)
 
 
 @pytest.mark.parametrize("stand_in", [0, 999999, "UNKNOWN"])

@@ -16,6 +16,8 @@ def target(labels, repeats=12, **spec):
         *[("present", "absent"), ("malignant", "benign"), ("M", "B"), ("ckd", "notckd")],
         *[("Died", "Discharged"), ("Sepsis", "No sepsis"), ("unhealthy", "healthy")],
         *[("responder", "non-responder"), ("Abnormal", "Normal"), ("Cancer", "Control")],
+        *[("D", "A"), ("1:DECEASED", "0:LIVING"), ("tested_positive", "tested_negative")],
+        *[("Non-survivor", "Survivor"), ("1. Yes", "2. No"), ("Presence", "Absence")],
     ],
 )
 def test_the_event_is_inferred_even_where_it_is_the_commoner(event, other):
@@ -77,6 +79,19 @@ def test_a_rare_grade_is_a_class(labels):
 
 def test_a_table_of_only_the_target_is_refused():
     assert refusal("y\n1\n0\n1\n", "y").code == "no_features"
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "event"),
+    [("CNSR", [0, 0, 1], "0"), ("alive", ["Y", "N", "N"], "N"), ("status", [1, 2, 2], "2")],
+)
+def test_the_censored_are_not_taken_for_the_events(name, labels, event):
+    frame = cohort(**{name: labels * 100}, days=lambda r, y: r.exponential(100, len(y)))
+    dataset = loaded(frame, name, time="days")
+    assert (dataset.report.target.positive, warned(dataset, "positive_guessed")) == (
+        [event],
+        [name],
+    )
 
 
 def test_survival_takes_its_time_out_of_the_features():

@@ -26,6 +26,7 @@ def read(cells, repeats=10, **options):
         (["5.1 mmol/L", "4.2 mmol/l", "3 mmol/L"], [5.1, 4.2, 3]),
         (["7.2 H", "4.1", "2.9 L", "4.4", "8*"], [7.2, 4.1, 2.9, 4.4, 8]),
         (["1", "2", "unknown", "-", "not done", "#N/A", "."], [1, 2, *[None] * 5]),
+        (["1", "2", "[Not Available]", "'--", "Blank(s)", "Not performed"], [1, 2, *[None] * 4]),
     ],
 )
 def test_numbers_as_people_write_them(cells, expected):
@@ -82,7 +83,8 @@ def test_an_ambiguous_comma_is_settled_by_the_file_or_refused():
 
 
 @pytest.mark.parametrize(
-    ("words", "value"), [("<LOD", 20), ("Not detected", 20), ("90 or older", 90), ("under 5", 5)]
+    ("words", "value"),
+    [("<LOD", 20), ("Target Not Detected", 20), ("90 or older", 90), ("under 5", 5)],
 )
 def test_a_limit_in_words_is_not_a_gap(words, value):
     dataset = with_column(SCALE + [words] * 30)
@@ -126,6 +128,7 @@ def test_a_stray_word_in_a_measurement_is_a_gap_with_its_line(word):
     "cells",
     [
         [f"{100 + n}/{60 + n % 30}" for n in range(40)] * 3,
+        [f"{30 + n // 7}+{n % 7}" for n in range(40)] * 3,
         [f"{50 + n} {'kg' if n % 2 else 'lb'}" for n in range(40)] * 3,
     ],
 )
@@ -148,6 +151,8 @@ def test_overrides_are_exact():
     ("name", "kind"),
     [
         *((name, "categorical") for name in ("source_code", "admission_type_id", "DRG", "zip")),
+        *((name, "categorical") for name in ("race", "marital_status", "site", "wardid", "cpt")),
+        *((name, "numeric") for name in ("lipid", "number_of_sites", "hospital")),
         *((name, "numeric") for name in ("cd4", "log_cd4", "icd_shocks", "visit_number", "child")),
     ],
 )
@@ -169,6 +174,7 @@ def sample(kind, rows=400):
         "change": rng.integers(-8, 9, rows),
         "axis": rng.normal(30, 40, rows).round().clip(-80),
         "saturation": rng.integers(85, 99, rows),
+        "volume": rng.normal(1700, 1000, rows).round().clip(0),
     }[kind].astype(float)
 
 
@@ -188,6 +194,8 @@ def planted(kind, codes):
         ("age", [999] * 3),
         ("age", [-9]),
         ("grade", [99] * 4),
+        ("grade", [-1] * 4),
+        ("volume", [-1] * 90),
         ("flag", [-9] * 3),
         ("count", [-7, -8, -9, -9]),
         ("enzyme", [99999] * 6),
@@ -212,6 +220,7 @@ def test_an_unmistakable_sentinel_is_missing(kind, codes):
         ("count", [9]),
         ("child_age", [88]),
         ("change", [-9] * 3),
+        ("volume", [-1] * 2),
         ("flag", [-1] * 30),
         ("count", [-1] * 5),
         ("axis", [-99]),
@@ -224,6 +233,13 @@ def test_a_value_that_could_be_real_is_never_erased(kind, values):
 
 def test_a_real_age_of_99_survives_beside_999():
     assert column(planted("age", [99, 999, 999, 999]), "age")[:2] == [99, None]
+
+
+def test_a_surveys_refusals_are_missing_once_they_are_its_habit():
+    answers = {f"q{n}": np.roll([1] * 60 + [2] * 35 + [7, 7, 9, 9, 9], 9 * n) for n in range(3)}
+    frame = cohort(100, **answers)
+    assert set(column(loaded(frame, "y"), "q0")) == {1, 2, None}
+    assert warned(loaded(frame[["y", "q0"]], "y"), "possible_sentinel") == ["q0"]
 
 
 def test_doubtful_codes_are_kept_with_a_warning():

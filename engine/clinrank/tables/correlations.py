@@ -3,32 +3,30 @@
 import numpy as np
 
 from clinrank import threads
-from clinrank.arrays import Floats
-from clinrank.tables.outcome import Outcome, Task
+from clinrank.arrays import Floats, Ints, kernel
+from clinrank.tables.outcome import Outcome
 from clinrank.tables.preparation import Preparation
-from clinrank.tables.table import Table
+from clinrank.tables.table import Column, Table, shared
 
 _CHUNK_CELLS = 2**20
 
 
-def pearson(first: Floats, second: Floats) -> Floats:
-    """Of each row of `first` with each of `second`; NaN where either does not vary."""
-    origins = [_origin(first), _origin(second)]
-    step = max(_CHUNK_CELLS // (len(first) + len(second)), 64)
+def _pearson(first: Table, second: Table) -> Floats:
+    """Of each column of `first` with each of `second`; NaN where either does not vary."""
+    step = max(_CHUNK_CELLS // (first.width + second.width), 64)
 
     def sums_over(start: int, stop: int) -> Floats:
-        sums = np.zeros((6, len(first), len(second)))
+        sums = np.zeros((6, first.width, second.width))
         for low in range(start, stop, step):
             rows = slice(low, min(low + step, stop))
-            x, y = first[:, rows] - origins[0], second[:, rows] - origins[1]
-            has_x, has_y = (np.isfinite(part).astype(np.float64) for part in (x, y))
-            x, y = np.where(has_x, x, 0), np.where(has_y, y, 0)
+            x, has_x = _filled(first, rows)
+            y, has_y = (x, has_x) if second is first else _filled(second, rows)
             factors = (has_x, has_y), (x, has_y), (has_x, y), (x * x, has_y), (has_x, y * y), (x, y)
             sums += [left @ right.T for left, right in factors]
         return sums
 
-    rows = first.shape[1]
-    parts = threads.blocks(sums_over, rows, work=first.size * len(second))
+    with threads.serial_blas():
+        parts = threads.blocks(sums_over, first.rows, work=first.values.size * second.width / 4)
     n, x, y, xx, yy, xy = np.sum(parts, axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         spread_x, spread_y = xx - x * x / n, yy - y * y / n
@@ -37,29 +35,50 @@ def pearson(first: Floats, second: Floats) -> Floats:
     return np.where(varies, np.clip(r, -1, 1), np.nan)
 
 
-def _origin(values: Floats) -> Floats:
-    """A value of each row, from which sums stay exact however far the row lies from zero."""
-    return np.fmin.reduce(values, axis=1, keepdims=True)
+def _filled(table: Table, rows: slice) -> tuple[Floats, Floats]:
+    """With 0 for a gap; and 1 for each value."""
+    values = table.values[:, rows] - _origins(table)
+    return np.fmax(values, 0), np.isfinite(values).astype(np.float64)
 
 
-def association(first: Floats, first_levels: int, second: Floats, second_levels: int) -> float:
-    """The correlation ratio of a number on a category, or Cramér's V of two categories."""
-    if first_levels < second_levels:
-        return association(second, second_levels, first, first_levels)
-    both = ~np.isnan(first + second)
-    codes, other = first[both].astype(np.int64), second[both]
-    sizes = np.bincount(codes)
-    if np.count_nonzero(sizes) < 2 or not np.ptp(other):
-        return np.nan
-    if not second_levels:
-        centred = other - other.mean()
-        between = np.bincount(codes, centred) ** 2 / np.maximum(sizes, 1)
-        return float(np.sqrt(between.sum() / (centred @ centred)))
-    cells = codes * second_levels + other.astype(np.int64)
-    counts = np.bincount(cells, minlength=len(sizes) * second_levels).reshape(-1, second_levels)
-    counts = counts[sizes > 0][:, counts.any(axis=0)]
-    phi = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
-    return float(np.sqrt(max(phi, 0) / (min(counts.shape) - 1)))
+@shared
+def _origins(table: Table) -> Floats:
+    """Each column's lowest value, from which sums stay exact however far it lies from zero."""
+    return np.fmin.reduce(table.values, axis=1, keepdims=True)
+
+
+@kernel
+def _tally(codes: Floats, values: Floats, origin: float, coded: bool, sums: Floats) -> None:
+    """For each code: the rows of each level; or the rows, their sum and their sum of squares."""
+    for row in range(len(codes)):
+        if not np.isnan(codes[row] + values[row]):
+            code, value = np.uint32(codes[row]), values[row] - origin
+            if coded:
+                sums[code, np.uint32(values[row])] += 1
+            else:
+                sums[code, 0] += 1
+                sums[code, 1] += value
+                sums[code, 2] += value * value
+
+
+def _with_category(category: Table, table: Table, columns: Ints) -> Floats:
+    """Each number's correlation ratio on the category, and each category's Cramér's V with it."""
+    coded, origins = table.categorical[columns], _origins(table)[:, 0]
+    sums = np.zeros(
+        (len(columns), *category.level_counts, table.level_counts[columns].max(initial=3))
+    )
+    for column, has_levels, tally in zip(columns.tolist(), coded.tolist(), sums, strict=True):
+        _tally(category.values[0], table.values[column], origins[column], has_levels, tally)
+    by_code, by_level = sums.sum(axis=2, keepdims=True), sums.sum(axis=1, keepdims=True)
+    rows, total, squares = by_level[:, 0, :3].T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        phi = np.nansum(sums**2 / (by_code * by_level), axis=(1, 2)) - 1
+        freedom = np.minimum((by_code > 0).sum(axis=(1, 2)), (by_level > 0).sum(axis=(1, 2))) - 1
+        between = np.nansum(sums[..., 1] ** 2 / sums[..., 0], axis=1) - total**2 / rows
+        spread = squares - total**2 / rows
+        share = np.where(coded, phi / freedom, between / spread)
+    varies = ((sums[..., 0] > 0).sum(axis=1) > 1) & (spread > 1e-12 * squares)
+    return np.where(np.where(coded, freedom > 0, varies), share.clip(0, 1) ** 0.5, np.nan)
 
 
 def pooled(table: Table) -> Table:
@@ -68,21 +87,23 @@ def pooled(table: Table) -> Table:
 
 
 def with_outcome(table: Table, outcome: Outcome) -> Floats:
-    y = outcome.y.astype(np.float64)
-    classes = 0 if outcome.task is Task.REGRESSION else outcome.classes
-    found = pearson(table.values, y[None])[:, 0]
-    for position in np.flatnonzero((table.level_counts > 2) | (classes > 2)):
-        levels = table.level_counts[position]
-        found[position] = association(table.values[position], levels, y, classes)
+    y = Table([Column(outcome.name, levels=outcome.labels)], outcome.y[None].astype(np.float64))
+    many = table.level_counts > 2
+    if outcome.classes > 2:
+        found = np.empty(table.width)
+        found[~many] = _with_category(y, table, np.flatnonzero(~many))
+    else:
+        found = _pearson(table, y)[:, 0]
+    for position in np.flatnonzero(many).tolist():
+        found[position] = _with_category(table.select([position]), y, np.arange(1))[0]
     return found
 
 
 def among(table: Table) -> Floats:
     """Of every pair of columns."""
-    found, levels = pearson(table.values, table.values), table.level_counts
-    for first in np.flatnonzero(levels > 2):
-        for second in np.flatnonzero((levels <= 2) | (np.arange(table.width) > first)):
-            found[first, second] = found[second, first] = association(
-                table.values[first], levels[first], table.values[second], levels[second]
-            )
+    found, many = _pearson(table, table), table.level_counts > 2
+    for position in np.flatnonzero(many).tolist():
+        others = np.flatnonzero(~many | (np.arange(table.width) >= position))
+        values = _with_category(table.select([position]), table, others)
+        found[position, others] = found[others, position] = values
     return found

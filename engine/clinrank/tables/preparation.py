@@ -59,10 +59,14 @@ class Preparation(BaseModel):
         return Table(tuple(columns), values)
 
 
+def fewest_rows_kept(rows: int) -> float:
+    """The bar grows with the root of the rows, so what noise can gain from many levels shrinks."""
+    return max(_FEWEST_ROWS_KEPT, math.sqrt(rows) / 2)
+
+
 def _common_levels(column: Column, codes: Floats) -> list[str]:
     sizes = count_codes(codes, len(column.levels))
-    # The bar grows with the root of the rows, so what noise can gain from many levels shrinks.
-    fewest = max(_FEWEST_ROWS_KEPT, math.sqrt(sizes.sum()) / 2)
+    fewest = fewest_rows_kept(sizes.sum())
     commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS_KEPT]
     kept = (column.levels[code] for code in commonest if sizes[code] >= fewest)
     return sorted(level for level in kept if level != POOLED)

@@ -30,7 +30,7 @@ _MOST_PAIRS = 2_000
 # Pairs of columns times rows, which comes to a few seconds at most.
 _MOST_PRODUCTS = 4e9
 # What a pair with a category of three or more levels costs, in pairs of numbers.
-_CATEGORY_COST = 100
+_CATEGORY_COST = 20
 
 
 class ColumnProfile(Result):

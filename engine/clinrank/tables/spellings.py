@@ -44,19 +44,21 @@ _UNKNOWN = frozenset(
     for word in (
         *("unknown", "unk", "missing", "not known", "not recorded", "not available", "no data"),
         *("not documented", "not reported", "not stated", "pending", "lost to follow-up"),
-        *("lost to follow up", "(blank)", "blank", "undefined", "tbd", "??", "???"),
+        *("lost to follow up", "(blank)", "blank", "blank(s)", "undefined", "tbd", "??", "???"),
     )
 )
 _NO_NUMBER = frozenset(
     fold(word)
     for word in (
         *("not done", "not measured", "not tested", "not applicable", "nd", "n.d.", "n/d", "nr"),
+        *("not performed", "not evaluated", "not assessed", "not collected", "not taken", "tnp"),
         *("nk", "refused", "declined", "cancelled", "canceled", "haemolysed", "hemolyzed", "qns"),
         *("na", "k.a.", "..", "...", "*", "._", *(f".{letter}" for letter in "abcdmnruxz")),
     )
 )
 _TOO_LOW = re.compile(
-    r"(<|below)(lod|l?loq|dl|detectionlimit)|bl[dq]|bdl|neg(ative)?|(un|not|non-?)detect(ed|able)"
+    r"(<|below)(lod|l?loq|dl|detectionlimit)|bl[dq]|bdl|neg(ative)?|tnd|trace"
+    r"|(target)?(un|not|non-?)detect(ed|able)"
 )
 
 
@@ -66,12 +68,13 @@ def is_missing(label: str) -> bool:
 
 def means_unknown(label: str) -> bool:
     """Words that are a level of a feature, but neither an outcome nor a patient."""
-    return fold(label) in _UNKNOWN
+    return fold(label).strip("[]") in _UNKNOWN
 
 
 def means_no_number(label: str) -> bool:
     """Words that are missing among numbers, though among labels they may be a level."""
-    return label in _DASHES or means_unknown(label) or fold(label) in _NO_NUMBER
+    bare = fold(label).strip("[]'")
+    return bare in _DASHES or bare in _UNKNOWN or bare in _NO_NUMBER
 
 
 def means_too_low(label: str) -> bool:

@@ -9,6 +9,7 @@ from clinrank.arrays import Bools, Floats
 from clinrank.errors import InputError
 from clinrank.tables.codes import count_codes, recode
 from clinrank.tables.columns.labels import level_key
+from clinrank.tables.columns.naming import words_of
 from clinrank.tables.columns.recipe import Match
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.events import are_opposites, event_of
@@ -22,6 +23,7 @@ from clinrank.tables.spellings import clean, fold, means_unknown, number_label
 _FEW_VALUES = 20
 _MOST_CLASSES = 100
 _MOST_STRAYS = 0.05
+_STILL_WELL = {"cnsr", "censored", "alive", "survived"}
 
 
 class Resolved(NamedTuple):
@@ -164,7 +166,7 @@ def _class_lookup(
         if spec.task is None:
             labels = _without_strays({x: sizes[x] for x in labels}, classes.match, name, remarks)
         if len(labels) == 2:
-            positive = [_event({label: sizes[label] for label in labels}, name, remarks)]
+            positive = [_event({label: sizes[label] for label in labels}, name, spec, remarks)]
     if not positive and not negative:
         if classes.match == "number" and spec.task is None and len(labels) > 2:
             message = (
@@ -227,10 +229,19 @@ def _without_strays(sizes: dict[str, int], match: Match, name: str, remarks: Rem
     return [label for label in sizes if label in pair]
 
 
-def _event(sizes: dict[str, int], name: str, remarks: Remarks) -> str:
-    if event := event_of(*sizes):
+def _event(sizes: dict[str, int], name: str, spec: ReadingSpec, remarks: Remarks) -> str:
+    event, words = event_of(*sizes), set(words_of(name))
+    flag = event is not None and fold(event) in ("1", "yes", "y", "true")
+    if spec.time and flag and words & _STILL_WELL:
+        event, why = min(sizes.keys() - {event}), "its name says that the other label is censored"
+    elif spec.time and event and flag and words & {"cens", "censor"}:
+        why = "that is usual, although the name may mean the reverse"
+    elif event:
         return event
-    event = min(reversed(sizes), key=sizes.__getitem__)
-    message = f"The rarer label of {name!r}, {event!r}, was taken as the event. `positive` sets it."
+    elif spec.time and sizes.keys() == {"1", "2"}:
+        event, why = "2", "1 is usually censored"
+    else:
+        event, why = min(reversed(sizes), key=sizes.__getitem__), "it is the rarer label"
+    message = f"In {name!r}, {event!r} was taken as the event: {why}. `positive` sets it."
     remarks.warn("positive_guessed", message, [name])
     return event

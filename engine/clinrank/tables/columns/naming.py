@@ -24,16 +24,19 @@ _PATIENTS = word_set("patient subject subj participant person")
 # Without a word such as `id`, these may be a prothrombin time or a Child-Pugh score.
 _PEOPLE = _PATIENTS | word_set("pat pt member client child individual")
 _PATIENT_KEYS = word_set(
-    "mrn usubjid ssn nhs nhi empi eid seqn pid pesel bsn patienten paciente patid patno"
+    "mrn usubjid ssn nhs nhi empi eid seqn pid uniquepid pesel bsn patienten paciente patid patno"
 )
 _PATIENT_RECORDS = ({"medical", "record"}, {"health", "card"}, {"social", "security"})
 _RECORDS = word_set(
     "record case study encounter enc visit admission adm hadm stay icustay episode sample specimen"
     " accession account acct claim order chart serial registration reg row seq fall spell"
 )
-_KEYS = word_set("id ids identifier uid uuid guid key")
+_PLACES = word_set("hospital hosp site centre center clinic ward unit provider prov practice")
+# Whole numbers under these names are codes. A bare `hospital` or `clinic` may count visits.
+_NOMINAL = word_set("race ethnicity marital religion occupation site centre center region npi")
+_KEYS = word_set("id ids identifier uid uuid guid key barcode")
 _NUMBERS = word_set("no nr nbr num number nummer ref")
-_KEY_FILLERS = word_set("unique anon anonymous pseudo hashed hash master internal code study")
+_KEY_FILLERS = word_set("unique anon anonymous pseudo hashed hash master internal code study file")
 _ROW_NAMES = word_set("index idx row rows rowname rownames rownum unnamed obs no nr sno")
 _PERSONAL = word_set(
     "surname forename firstname lastname fullname initials email phone telephone mobile address"
@@ -41,24 +44,32 @@ _PERSONAL = word_set(
 )
 _WHOSE_NAME = _PEOPLE | word_set("first last full given family middle maiden")
 _CONTACT_FILLERS = _WHOSE_NAME | _NUMBERS | word_set("home work contact line name")
-_CODES = word_set("code icd drg zip zipcode postcode snomed loinc diagnosis diag dx")
+_CODES = word_set("code icd drg zip zipcode postcode snomed loinc cpt hcpcs ndc diagnosis diag dx")
 _CODE_FILLERS = word_set("primary principal main secondary admitting cm ms apr patient home")
-_DATES = word_set("date dt dob dod datetime timestamp datum birthdate birthday admittime dischtime")
+_DATES = word_set("date dt dob dod datetime timestamp datum birthdate birthday")
 _TIME_UNITS = word_set(
     "time times duration length period day days week weeks month months year years yr yrs hours"
 )
 _SHORT_UNITS = word_set("d m mo mos y t in of total")
-_FOLLOW_UP = word_set(
-    "followup fu fup survival surv os pfs dfs rfs efs dss tte censor censoring followed survived"
+_SURVIVALS = word_set("os pfs dfs rfs efs dss pfi dfi")
+_FOLLOW_UP = _SURVIVALS | word_set(
+    "followup fu fup survival surv tte censor censoring followed survived"
 )
 _SURVIVAL_FILLERS = word_set(
     "overall free disease progression relapse recurrence event observed at last"
 )
-_ENDPOINTS = word_set(
-    "event outcome death died censor censoring censored followup fu relapse recurrence progression"
-    " endpoint contact"
+_DEATHS = word_set("death dth died die dead deceased expire expired mortality")
+_STATUS = word_set("status stat event delta cens censor censored cnsr")
+_ENDPOINTS = _DEATHS | word_set(
+    "event outcome censor censoring censored followup fu relapse recurrence progression endpoint"
+    " contact"
 )
-_AT_RISK = (["at", "risk"], ["person"], ["event", "free"], ["recurrence", "free"])
+_AT_RISK = {
+    *("at risk", "person", "alive", "study", "on study", "obs", "observation"),
+    *(f"{word} free" for word in ("event", "recurrence", "relapse", "disease", "progression")),
+}
+_FOLLOW_UP_NAMES = word_set("followup tte ttd survival lenfol pyears pyrs permth")
+_EARLIER = word_set("prior previous prev history hx family baseline risk score")
 _MEASURES = _TIME_UNITS | word_set(
     "age count counts weight height score level dose cost costs charge charges amount total income"
     " rate size volume pressure since until ratio value load concentration salary price pulse los"
@@ -74,22 +85,20 @@ _NEVER_ZERO = word_set(
     "bmi height weight glucose cholesterol chol sodium potassium creatinine haemoglobin hemoglobin"
     " albumin sbp dbp systolic diastolic bp temperature"
 )
-# Written as one word, as in `patientid` and `futime`.
+# Written as one word, as in `patientid` and `osdays`.
 _JOINED = {
     head + tail: (head, tail)
-    for head in word_set(
-        "patient subject subj person pt record case study row fu rfs pfs dfs surv survival os"
-        " followup admit discharge visit"
-    )
-    for tail in word_set("id no nr num number time days months date")
+    for head in _PATIENTS | _RECORDS | _PLACES | _FOLLOW_UP | word_set("pt fam admit discharge")
+    for tail in word_set("id no nr num number days months date")
 }
 _TELLING = (
     (_PEOPLE | _PATIENT_KEYS | _KEYS | _NUMBERS | _ROW_NAMES | _PERSONAL | _CODES | _DATES)
-    | (_TIME_UNITS | _FOLLOW_UP | _JOINED.keys())
-    | word_set("name at on")
+    | (_TIME_UNITS | _FOLLOW_UP | _FOLLOW_UP_NAMES | _NOMINAL | _JOINED.keys())
+    | word_set("name at on t stop tstop")
 )
 
 _CAMEL = re.compile(r"[A-Z](?<=[a-z].)")
+_TIME_AFFIX = re.compile(r"(?<=[a-z])(?=time\b)|(?<=\btime)(?!s\b|stamp)(?=[a-z]{2})")
 _ONLY_LETTERS = bytes(
     byte if byte in b"\0abcdefghijklmnopqrstuvwxyz" else 32 for byte in range(256)
 )
@@ -103,40 +112,53 @@ def _spaced(text: str) -> str:
 
 def words_of(name: str) -> list[str]:
     """In lower case and without digits."""
-    return [part for word in _spaced(name).split() for part in _JOINED.get(word, [word])]
+    words = _TIME_AFFIX.sub(" ", _spaced(name)).split()
+    return [part for word in words for part in _JOINED.get(word, [word])]
 
 
-def _mentioning(names: Sequence[str], vocabulary: frozenset[str]) -> list[str]:
-    """The names that have one of these words. All at once, as a table may have 50,000."""
+def stem_of(name: str) -> str:
+    """What a time or a status is of: `srv` for `srvstat`, `srv.s` and `srv_days`."""
+    words = [word for word in words_of(name) if word not in _STATUS | _TIME_UNITS]
+    return "".join(words[:-1] if words[1:] and len(words[-1]) == 1 else words).removesuffix("stat")
+
+
+def _mentioning(names: Sequence[str], words: frozenset[str], part: str = "\0") -> list[str]:
+    """The names that have one of these words, or this part. There may be 50,000 of them."""
     text = "\0".join(names)
     if text.count("\0") >= len(names):
         text = "\0".join(name.replace("\0", " ") for name in names)
     lines = _spaced(text).split("\0")
-    telling = {line for line in set(lines) if not vocabulary.isdisjoint(line.split())}
+    telling = {line for line in set(lines) if part in line or not words.isdisjoint(line.split())}
     return list(compress(names, map(telling.__contains__, lines))) if telling else []
 
 
-def hints_of(names: Sequence[str], target: str | None) -> dict[str, Hint]:
-    stems = {word[:5] for word in words_of(target or "") if len(word) > 3}
-    hints = {name: _hint(words_of(name), stems) for name in _mentioning(names, _TELLING)}
-    return {name: hint for name, hint in hints.items() if hint}
+def hints_of(names: Sequence[str], target: str) -> dict[str, Hint]:
+    telling = _mentioning(names, _TELLING | {stem_of(target)}, "time")
+    return {name: hint for name in telling if (hint := _hint(name, target))}
 
 
-def _hint(words: list[str], target_stems: set[str]) -> Hint | None:
-    said = set(words)
-    if _is_follow_up(words, target_stems):
+def _hint(name: str, target: str) -> Hint | None:
+    said = set(words := words_of(name))
+    if not words:
+        return None
+    if _is_follow_up(words, target):
         return Hint.FOLLOW_UP
-    if said <= _TIME_UNITS | _SHORT_UNITS and said & _TIME_UNITS:
+    if _may_be_follow_up(name, said, target):
         return Hint.TIME
     if said <= _ROW_NAMES | _NUMBERS:
         return Hint.ROW
-    if said <= _CONTACT_FILLERS | _PERSONAL and said & (_PERSONAL | {"name"}):
+    contact = said <= _CONTACT_FILLERS | _PERSONAL and said & (_PERSONAL | {"name"})
+    whose = words[-1] == "name" and not _WHOSE_NAME.isdisjoint(words[-2:-1])
+    if contact or whose or words[-1] in _PERSONAL - {"mobile", "street", "nom"}:
         return Hint.PERSONAL
     if key := _key_hint(words):
         return key
+    if said & _NOMINAL and said <= _NOMINAL | {"status", "group", "study"}:
+        return Hint.OTHER_ID
     if words[-1] == "code" or (said & _CODES and said <= _CODES | _CODE_FILLERS):
         return None if said & _MEASURES else Hint.CODE
     dated = said & _DATES or (words[-1] in ("at", "on") and words[0].endswith("ed"))
+    dated = dated or words in (["admit", "time"], ["disch", "time"])
     return Hint.DATE if dated and not said & (_MEASURES - {"time"}) else None
 
 
@@ -151,19 +173,58 @@ def _key_hint(words: list[str]) -> Hint | None:
         return Hint.PATIENT
     if numbered and rest <= _RECORDS:
         return Hint.RECORD
-    return Hint.OTHER_ID if keyed or (numbered and rest == {"hospital"}) else None
+    return Hint.OTHER_ID if keyed or (numbered and rest <= _PLACES) else None
 
 
-def _is_follow_up(words: list[str], target_stems: set[str]) -> bool:
+def _is_follow_up(words: list[str], target: str) -> bool:
     """`followup_days` and `time_to_death`, but not `followup_visits` or `time_to_antibiotics`."""
     rest = [word for word in words if word not in _TIME_UNITS | _SHORT_UNITS]
-    timed = not _TIME_UNITS.isdisjoint(words)
+    timed = not _TIME_UNITS.isdisjoint(words) or (words[0] == "t" and len(words) == 2)
+    if words[0] in _FOLLOW_UP_NAMES and (len(words) == 1 or words[0] not in _FOLLOW_UP):
+        return True
     if _FOLLOW_UP.intersection(rest) and set(rest) <= _FOLLOW_UP | _SURVIVAL_FILLERS | {"to"}:
-        return timed or len(rest) < len(words) or rest in (["followup"], ["tte"], ["survival"])
+        return timed or len(rest) < len(words)
     rest = [word for word in rest if word not in ("to", "until", "till", "or", "last", "first")]
-    ends = [word in _ENDPOINTS or word[:5] in target_stems for word in rest]
+    ends = [word in _ENDPOINTS or word[:5] in _roots(target) for word in rest]
     onwards = not {"to", "until", "till"}.isdisjoint(words) or set(rest) <= _ENDPOINTS - {"contact"}
-    return timed and ((bool(ends) and all(ends) and onwards) or rest in _AT_RISK)
+    return timed and ((bool(ends) and all(ends) and onwards) or " ".join(rest) in _AT_RISK)
+
+
+def _may_be_follow_up(name: str, said: set[str], target: str) -> bool:
+    if said & _TIME_UNITS and said <= _TIME_UNITS | _SHORT_UNITS:
+        return True
+    if name.casefold() in _SURVIVALS or re.fullmatch("[a-z]{1,2}time|t?stop", name.casefold()):
+        return True
+    same = name != target and stem_of(name) == stem_of(target) != ""
+    return same and bool(said & _TIME_UNITS or ends_follow_up(target))
+
+
+def _roots(target: str) -> set[str]:
+    plain = _STATUS | _TIME_UNITS | {"flag", "class", "outcome"}
+    return {word[:5] for word in words_of(target) if len(word) > 2 and word not in plain}
+
+
+def is_death(name: str) -> bool:
+    return not (_DEATHS | {"alive", "survived", "survival", "vital"}).isdisjoint(words_of(name))
+
+
+def ends_follow_up(target: str) -> bool:
+    """Whether it is named as the status at the end of follow-up is."""
+    marked = re.search(r"stat$|\.s$", target.casefold())
+    return bool(marked) or is_death(target) or not _STATUS.isdisjoint(words_of(target))
+
+
+def named_after(target: str, names: Sequence[str]) -> list[str]:
+    """As `cause_of_death` is after `died`, and `readmit_90d` after `readmit_30d`."""
+    if is_death(target):
+        found = _mentioning(names, _DEATHS)
+    elif roots := _roots(target):
+        found = [
+            name for name in _mentioning(names, frozenset(), min(roots)) if roots <= _roots(name)
+        ]
+    else:
+        found = []
+    return [name for name in found if _EARLIER.isdisjoint(words_of(name))]
 
 
 def is_measure(name: str) -> bool:

@@ -19,7 +19,7 @@ _FAMILY = [
     *(nines // 9 * digit for nines in _NINES for digit in (7, 8)),
     *(99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 888.8),
 ]
-_HIGH = {9, *_FAMILY}
+_HIGH = {7, 8, 9, *_FAMILY}
 # Without their sign.
 _LOW = {1, 7, 8, 9, 9.9, 9.99, *_FAMILY}
 _CUSTOMARY = {1, 9, *_NINES, 999.9, 999.99, 9999.9, 9999.99}
@@ -40,7 +40,7 @@ def _ending_apart(values: Floats, ends: Floats, codes: Floats, candidates: Bools
         if candidates[column] and (end >= 9 or end <= -1) and end in codes:
             low, high = (0.67 * end, 0.77 * end) if end > 0 else (-6.5, -1.0)
             if end in (9.0, -1.0):
-                low, high = (2.0, 9.0) if end > 0 else (-1.0, 1e-9)
+                low, high = (5.0, 7.0) if end > 0 else (-1.0, 0.0)
             apart[column] = True
             # A signed measurement may still have -999 far below it.
             for value in values[column]:
@@ -54,7 +54,7 @@ def find_sentinels(
     names: list[str], values: Floats, summary: Summary, candidates: Bools
 ) -> dict[int, Sentinels]:
     found: dict[int, Sentinels] = {}
-    graded = summary.whole & (summary.high <= _FEWEST_OTHERS)
+    graded = summary.whole & (summary.high <= 2)
     for sign, ends, sizes in ((-1, summary.low, _LOW), (1, summary.high, _HIGH)):
         codes = sign * np.array([*sizes])
         apart = _ending_apart(values, ends, codes, candidates & ~(graded & (ends == -1)))
@@ -65,6 +65,10 @@ def find_sentinels(
             known.possible.extend(judged.possible)
     # A code that is unmistakable in two columns is the table's habit.
     uses = Counter(code for sentinels in found.values() for code in sentinels.certain)
+    # So is a 9 that stands apart in most of the columns that end in it.
+    nines = sum(9 in sentinels.possible for sentinels in found.values())
+    if nines >= max(_REPEATED, np.count_nonzero(summary.high == 9) / 2):
+        uses.update([7.0, 8.0, 9.0] * 2)
     for sentinels in found.values():
         for code in [code for code in sentinels.possible if uses[code] >= 2]:
             sentinels.possible.remove(code)
@@ -101,9 +105,12 @@ def _judge_high(name: str, code: float, count: int, others: Floats) -> bool | No
     if not len(others):
         return None if code > 9 else False
     top = others[-1]
-    if code == 9:  # as in 0 = no, 1 = yes, 9 = unknown
-        coded = top <= 2 and not np.any(others % 1) and others[0] < top
-        return None if coded and count >= _REPEATED else False
+    if code <= 9:  # as in 1 = yes, 2 = no, 7 = refused, 9 = unknown
+        # A count thins out before its highest values, and a scale does not.
+        coded = (
+            others[0] < top <= code - 2 and np.count_nonzero(others == top) >= 2 * _FEWEST_OTHERS
+        )
+        return None if coded and count >= _REPEATED and not np.any(others % 1) else False
     if top <= 0 or code < 1.5 * top:
         return None if top <= 0 and code >= 999 else False
     positive = others[others > 0]
@@ -131,7 +138,9 @@ def _judge_low(name: str, code: float, count: int, others: Floats) -> bool | Non
         # -1 is also a grade, and a small change.
         quartiles = np.quantile(others, [0.25, 0.75])
         apart = nearest < 0 and 1 - nearest >= (quartiles[1] - quartiles[0]) / 2
-        return bool(apart and len(np.unique(others)) > _FEWEST_OTHERS)
+        heaped = count >= 5 and count >= 2 * np.count_nonzero(others >= -2)
+        distinct = len(np.unique(others))
+        return bool((apart and distinct > 2) or (heaped and distinct > _FEWEST_OTHERS))
     if code >= 99:
         return True
     # Zero and below may be the usual values of a signed measurement that is mostly absent.

@@ -121,7 +121,7 @@ class Typist:
 
     def type(self, start: int, stop: int) -> Typed:
         names = self.cells.names[start:stop]
-        hints = hints_of(names, self.spec.target)
+        hints = hints_of(names, self.spec.target or "")
         typed = Typed(names, self.cells.values[start:stop], hints, self._blank_recipes(names))
         for name in typed.position.keys() & self.cells.header.unnamed:
             typed.unnamed.add(typed.position[name])

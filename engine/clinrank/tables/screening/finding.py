@@ -9,3 +9,7 @@ class Finding(NamedTuple):
     detail: str
     # If not, the column stays ranked, with a warning.
     certain: bool = True
+
+
+def leak(detail: str, certain: bool = True) -> Finding:
+    return Finding("leakage", detail, certain)

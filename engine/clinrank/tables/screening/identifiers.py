@@ -5,14 +5,16 @@ import re
 import numpy as np
 
 from clinrank.arrays import Floats
+from clinrank.tables.codes import count_codes
 from clinrank.tables.columns.naming import Hint, is_measure
 from clinrank.tables.columns.typed import Typed
+from clinrank.tables.preparation import fewest_rows_kept
 from clinrank.tables.screening.finding import Finding
 
 # With fewer rows, or fewer values, a measurement or a category may look like anything.
 _FEWEST_ROWS = 10
 _FEWEST_PATIENTS = 5
-_MANY_VALUES = 20
+_MANY_VALUES, _MANY_PATIENTS = 20, 100
 # A measurement on whole numbers would have had this many ties, so none at all is no accident.
 _EXPECTED_TIES = 12
 _SIX_DIGITS, _EIGHT_DIGITS = 1e5, 1e7
@@ -21,7 +23,7 @@ _CHANCE_TIES = 0.01
 _QUICK_LOOK = 2048
 
 _PERSON = re.compile(r"[^\W\d_][^\W\d_'.\-]*+(?:(?:, ?|[ '.\-]+)[^\W\d_]++){1,4}\.?")
-_FIGURES = re.compile(r"[<>]? ?-?[\d.,]*\d( ?/ ?\d+| ?[a-z%°µ][^\d\s]*| \S+)?")
+_FIGURES = re.compile(r"[<>]? ?-?[\d.,]*\d( ?[/+'] ?\d+\"?| ?[a-z%°µ][^\d\s]*| \S+)?")
 _CODE = re.compile(r"0\d|[A-Z]\d|\d{7}")
 
 _DATE = Finding("date", "It holds dates or times. Derive an age or an interval from them.")
@@ -94,7 +96,9 @@ def _by_text(typed: Typed, position: int) -> Finding | None:
         return _FREE_TEXT
     # A long list of diagnoses has common ones too, and pooling deals with the rest.
     unique = share >= 0.9 and (present >= _FEWEST_ROWS or distinct == typed.rows)
-    scattered = share > 0.5 and distinct > _MANY_VALUES and most_match(_PERSON)
+    hint = typed.hints.get(typed.names[position])
+    many = hint is Hint.OTHER_ID or share > 0.5 or distinct >= _MANY_PATIENTS
+    scattered = many and distinct > _MANY_VALUES and hint is not Hint.CODE
     if unique or position in typed.opaque or (scattered and _all_rare(typed, position)):
         return _NAME if most_match(_PERSON) else _UNIQUE
     return None
@@ -102,8 +106,8 @@ def _by_text(typed: Typed, position: int) -> Finding | None:
 
 def _all_rare(typed: Typed, position: int) -> bool:
     """No level would survive pooling."""
-    codes = typed.values[position]
-    return bool(np.bincount(codes[~np.isnan(codes)].astype(np.int64)).max() < _FEWEST_ROWS)
+    sizes = count_codes(typed.values[position], typed.distinct[position])
+    return bool(sizes.max() < fewest_rows_kept(sizes.sum()))
 
 
 def _serial_numbers(typed: Typed) -> list[int]:

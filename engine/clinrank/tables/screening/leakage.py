@@ -3,12 +3,14 @@
 import math
 
 import numpy as np
+import polars as pl
 
 from clinrank.arrays import Bools, Floats, Ints
-from clinrank.tables.columns.naming import Hint, words_of
+from clinrank.tables.columns.naming import Hint, is_death, named_after
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.screening.finding import Finding
+from clinrank.tables.screening.finding import Finding, leak
+from clinrank.tables.screening.follow_up import follow_up
 from clinrank.tables.screening.suspects import (
     FEW_VALUES,
     ClassSample,
@@ -19,15 +21,7 @@ from clinrank.tables.screening.suspects import (
 
 # A number with more values than this is a measurement, not a code.
 _CODE_VALUES = 10
-_DEATHS = {"death", "died", "dead", "mortality", "survived", "survival", "event", "status", "alive"}
-
-
-def _leak(detail: str, certain: bool = True) -> Finding:
-    return Finding("leakage", detail, certain)
-
-
-_RESTATES = _leak("It restates the outcome.")
-_FOLLOW_UP = _leak("It is follow-up time, which is part of the outcome. Give it as `time`.")
+_RESTATES = leak("It restates the outcome.")
 
 
 class LeakSearch:
@@ -51,10 +45,14 @@ class LeakSearch:
             suspects = np.flatnonzero(self.sample.by_values() & self.valued)
             findings += [(p, self._against_classes(p)) for p in suspects.tolist()]
             findings += [(p, self._gaps(p)) for p in np.flatnonzero(self.sample.by_gaps()).tolist()]
+        if self.outcome.classes == 2:
+            named = map(
+                self.typed.position.__getitem__, named_after(self.outcome.name, self.typed.names)
+            )
+            findings += [(position, self._named_after_outcome(position)) for position in named]
         for name, hint in self.typed.hints.items():
-            if hint in (Hint.FOLLOW_UP, Hint.TIME):
-                position = self.typed.position[name]
-                findings.append((position, self._follow_up(position, hint)))
+            if hint in (Hint.FOLLOW_UP, Hint.TIME) and self.valued[at := self.typed.position[name]]:
+                findings.append((at, follow_up(self.typed, at, self.outcome)))
         found = [(position, finding) for position, finding in findings if finding]
         return dict(sorted(found, key=lambda item: item[1].certain))
 
@@ -103,18 +101,35 @@ class LeakSearch:
             if size and weighty and self._beyond_chance(counts):
                 contrast = max(contrast, abs(gap / size - other_gaps / rest))
         if contrast >= 0.9:
-            return _leak("Whether it is empty all but gives the outcome.")
-        return (
-            _leak("whether it is empty says much of the outcome", False)
-            if contrast >= 0.7
-            else None
-        )
+            return leak("Whether it is empty all but gives the outcome.")
+        # Values that only one class has are mostly recorded because of the outcome.
+        one_sided = np.count_nonzero(gaps < sizes) == 1
+        if contrast >= (0.5 if one_sided else 0.7):
+            return leak("whether it is empty says much of the outcome", False)
+        return None
 
-    def _against_classes(self, position: int) -> Finding | None:
+    def _counts(self, position: int) -> tuple[Floats, Floats]:
+        """A column's values, with NaN last, and how many rows of each class have each."""
         values, codes = np.unique(self.typed.values[position], return_inverse=True)
         classes = self.outcome.classes
         cells = np.bincount(codes * classes + self.outcome.y, minlength=len(values) * classes)
-        counts = cells.reshape(-1, classes).astype(np.float64)
+        return values, cells.reshape(-1, classes).astype(np.float64)
+
+    def _named_after_outcome(self, position: int) -> Finding | None:
+        """Under such a name, it is telling that a value, or any but one, has only one class."""
+        values, counts = self._counts(position)
+        sizes = self.outcome.class_sizes
+        sides = np.vstack([counts, sizes - counts])
+        evidence = sides @ np.log(sizes.sum() / sizes)
+        pure = (sides.min(axis=1) == 0) & (evidence > self.bar + 4)
+        if not pure.any():
+            return None
+        if is_death(self.outcome.name) or (np.isnan(values[-1]) and pure[-1]):
+            return leak("It is named after the outcome, and gives it in part.")
+        return leak("it is named after the outcome, and gives it in part", False)
+
+    def _against_classes(self, position: int) -> Finding | None:
+        values, counts = self._counts(position)
         present = counts[~np.isnan(values)]
         representative = 2 * present.sum() >= counts.sum()
         if position not in self.typed.distinct and len(present) > _CODE_VALUES:
@@ -130,7 +145,7 @@ class LeakSearch:
             if (error_share(table) <= 0.1 and wrong <= 0.02) or error_share(table.T) <= 0.02:
                 return _RESTATES
         if min(map(error_share, tables)) <= 0.2:
-            return _leak("it alone nearly gives the outcome", False)
+            return leak("it alone nearly gives the outcome", False)
         return None
 
     def _measurement(self, values: Floats, counts: Floats) -> Finding | None:
@@ -140,16 +155,28 @@ class LeakSearch:
         if counts.shape[1] > 2:
             bands = np.count_nonzero(np.diff(counts.argmax(axis=1))) + 1
             banded = bands == counts.shape[1] and error_share(counts) <= 0.01
-            return _leak("The outcome's classes are bands of it.") if banded else None
+            if banded:
+                return leak("The outcome's classes are bands of it.")
+            # A few rows of a third class, such as `invalid`, must not hide a leak of the two.
+            two = counts[:, np.argsort(-counts.sum(axis=0), kind="stable")[:2]]
+            kept = two.any(axis=1)
+            return (
+                self._measurement(values[kept], two[kept])
+                if two.sum() > 0.95 * counts.sum()
+                else None
+            )
         below = np.cumsum(counts, axis=0)
         sizes = below[-1]
         auc = counts[:, 1] @ (below[:, 0] - counts[:, 0] / 2) / sizes.prod()
         low = int(auc < 0.5)
         errors = below[:, 1 - low] + sizes[low] - below[:, low]
-        if errors.min() <= 0.01 * sizes.min() and _is_made(values, counts, int(errors.argmin())):
+        # Rounding leaves both classes at the value where they were cut.
+        mixed = np.flatnonzero(counts.min(axis=1))
+        allowed = 0.25 if len(mixed) == 1 and 0 < mixed[0] < len(counts) - 1 else 0.01
+        if errors.min() <= allowed * sizes.min() and _is_made(values, counts, int(errors.argmin())):
             return _RESTATES
         if max(auc, 1 - auc) >= 0.95:
-            return _leak(f"it alone has an AUC of {max(auc, 1 - auc):.2f}", False)
+            return leak(f"it alone has an AUC of {max(auc, 1 - auc):.2f}", False)
         return None
 
     def _against_quantity(self, position: int, y: Floats) -> Finding | None:
@@ -162,36 +189,16 @@ class LeakSearch:
             order = np.lexsort((codes, y))
             changes = np.flatnonzero(np.diff(codes[order]))
             if len(changes) == len(values) - 1 and np.diff(y[order])[changes].all():
-                return _leak("Its values are bands of the outcome.")
+                return leak("Its values are bands of the outcome.")
         if position in self.typed.distinct or not np.ptp(y):
             return None
-        r = max(abs(np.corrcoef(a, b)[0, 1]) for a, b in ((x, y), (_ranks(x), _ranks(y))))
+        ranks = pl.Series(x).rank(), pl.Series(y).rank()
+        r = max(abs(np.corrcoef(*pair)[0, 1]) for pair in ((x, y), ranks))
         if r >= 0.999 and len(x) >= 20:
             return _RESTATES
         return (
-            _leak(f"it has a correlation of {r:.2f} with the outcome", False) if r >= 0.95 else None
+            leak(f"it has a correlation of {r:.2f} with the outcome", False) if r >= 0.95 else None
         )
-
-    def _follow_up(self, position: int, hint: Hint) -> Finding | None:
-        """A bare `time` is follow-up if it differs between those with and without the event."""
-        column = self.typed.values[position]
-        present = ~np.isnan(column)
-        if not self.valued[position] or position in self.typed.distinct:
-            return None
-        if len(np.unique(column[present])) <= (2 if hint is Hint.FOLLOW_UP else _CODE_VALUES):
-            return None
-        if hint is Hint.FOLLOW_UP:
-            return _FOLLOW_UP
-        words, target = words_of(self.typed.names[position]), words_of(self.outcome.name)
-        y = self.outcome.y[present]
-        calendar = words in (["year"], ["month"], ["day"], ["week"])
-        if self.outcome.classes != 2 or calendar or not np.ptp(y) or np.nanmin(column) < 0:
-            return None
-        z = np.corrcoef(_ranks(column[present]), y)[0, 1] * math.sqrt(len(y))
-        fatal = not _DEATHS.isdisjoint(target)
-        if (fatal and z < -3) or ("time" in words and (z < -3 or (fatal and z > 3))):
-            return _FOLLOW_UP
-        return _leak("it may be follow-up time", False) if z < -3 else None
 
 
 def _cover(marked: dict[int, Bools], rows: int) -> list[int]:
@@ -233,8 +240,3 @@ def _entropy(counts: Floats | Ints) -> float:
     """In nats, summed over the rows."""
     counts = counts[counts > 0]
     return float(-counts @ np.log(counts / counts.sum()))
-
-
-def _ranks(values: Floats) -> Floats:
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts / 2)[codes]

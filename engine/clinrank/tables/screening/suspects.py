@@ -112,7 +112,7 @@ class ClassSample:
         suspect = self.typed.summary.present < self.typed.rows
         members = (self.y[:, None] == np.arange(self.classes)) / np.maximum(self.sizes, 1)
         shares = np.isnan(self.values[suspect]) @ members
-        suspect[suspect] = np.ptp(shares, axis=1) > 0.5
+        suspect[suspect] = np.ptp(shares, axis=1) > 0.4
         return suspect
 
 
