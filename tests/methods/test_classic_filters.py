@@ -10,6 +10,7 @@ from sklearn.feature_selection import f_classif, f_regression
 import clinrank
 from clinrank.methods import RANKERS
 from clinrank.methods.chi2 import Chi2Options
+from clinrank.methods.common.bins import quantile_bins
 from clinrank.methods.common.significance import log_p_chi2, log_p_f
 from clinrank.tables.outcome import Target
 from tests.reference import DATASETS, entries, rank_entry, values_of
@@ -121,3 +122,13 @@ def test_perfect_separation_ranks_first_with_a_reason_and_no_invented_number():
     best = result.features[0]
     assert (best.name, best.scores["anova_f"].value, best.selected) == ("copy", None, True)
     assert "infinite" in best.scores["anova_f"].note
+
+
+@pytest.mark.parametrize("bins", [5, 40, 255])
+def test_a_bin_is_the_number_of_cuts_below_the_value(bins):
+    matrix = np.random.default_rng(0).normal(size=(3000, 3))
+    matrix[:, 1:] = (matrix[:, 1:] * [1, 20]).round()  # with both signs of zero
+    binned = quantile_bins(table_of(matrix), bins)
+    for column, codes, cuts in zip(matrix.T, binned.codes, binned.cuts, strict=True):
+        assert list(codes) == list(np.searchsorted(cuts, column))
+    assert np.ptp(np.bincount(binned.codes[0])) <= 1

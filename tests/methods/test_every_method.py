@@ -8,11 +8,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import clinrank
 from clinrank.methods import RANKERS
+from clinrank.methods.common.predictors import targets
 from clinrank.tables.outcome import Target
 from clinrank.tables.table import Column, Kind, Table
+from tests.methods.degenerate import degenerate
 from tests.reference import values_of
-from tests.samples import mixed_sample
+from tests.samples import continuous_of, mixed_sample, outcome_from, table_of
 from tests.support import CASES
+
+SEEDS = 48
+AS_IN_WEKA = {"info_gain", "gain_ratio", "symmetrical_uncertainty", "cfs", "relieff"}
 
 every_method = pytest.mark.parametrize("name", sorted(RANKERS))
 every_form = pytest.mark.parametrize(
@@ -24,6 +29,7 @@ every_form = pytest.mark.parametrize(
 def assert_same(first, second):
     assert_allclose(first.value, second.value, rtol=1e-9, atol=1e-9)
     assert_array_equal(first.order, second.order)
+    assert_array_equal(first.subset, second.subset)
     if first.log_p is not None:
         assert_allclose(first.log_p, second.log_p, rtol=1e-8, atol=1e-9)
 
@@ -34,6 +40,41 @@ def test_row_order_does_not_matter(name, target):
     rows = np.random.default_rng(1).permutation(table.rows)
     score = RANKERS[name].score
     assert_same(score(table.take(rows), outcome.take(rows)), score(table, outcome))
+
+
+@pytest.mark.parametrize("name", sorted(RANKERS.keys() - {"boruta", "forest"}))
+def test_row_order_does_not_matter_where_no_fit_is_unique(name):
+    method = RANKERS[name]
+    for seed in range(SEEDS):
+        target = sorted(method.targets)[seed % len(method.targets)]
+        table, outcome = degenerate(target, seed, rows=5000 if seed % 4 == 0 else None)
+        if not method.adjusts:
+            outcome = replace(outcome, covariates=None)
+        if np.ptp(outcome.y) and (name != "best_subset" or table.width < 16):
+            rows = np.random.default_rng(seed).permutation(table.rows)
+            shuffled = method.score(table.take(rows), outcome.take(rows))
+            assert_same(shuffled, method.score(table, outcome))
+
+
+@pytest.mark.parametrize("name", sorted(RANKERS.keys() - AS_IN_WEKA - {"boruta"}))
+def test_noise_with_many_levels_or_few_rows_does_not_lead(name):
+    method, led = RANKERS[name], 0
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        matrix = rng.normal(size=(400, 12))
+        matrix[:, 1:4] = rng.integers(0, 20, (400, 3))
+        matrix[8:, 4:] = np.nan
+        target = sorted(method.targets)[-1]
+        outcome = outcome_from(0.75 * matrix[:, 0], target, rng)
+        scores = method.score(table_of(matrix, dict.fromkeys([1, 2, 3], 20)), outcome)
+        led += scores.order[0] == 0
+    assert method.ignores_outcome or led >= 5
+
+
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_a_continuous_outcome_may_have_any_scale(factor):
+    y = np.arange(9.0) ** 2
+    assert_allclose(targets(continuous_of(y * factor)), targets(continuous_of(y)))
 
 
 @every_form

@@ -95,21 +95,29 @@ def plain_search(relevance, criterion):
 def rounds(request, monkeypatch):
     if request.param == "lazy":
         monkeypatch.setattr("clinrank.methods.common.greedy._CELLS_IN_A_ROUND", 1)
+        monkeypatch.setattr("clinrank.methods.common.greedy._STEP_OVERHEAD", 0)
 
 
 @pytest.mark.parametrize("name", ["mrmr", "jmi", "cmim"])
-def test_greedy_criteria_on_categories_with_gaps(name, rounds):
+@pytest.mark.parametrize(("rows", "counts"), [(150, [2, 3, 4, 15] * 3), (17_001, [2, 3, 9, 15])])
+def test_greedy_criteria_on_categories_with_gaps(name, rounds, rows, counts):
     rng = np.random.default_rng(0)
-    y, levels = rng.integers(0, 3, 150), dict(enumerate([2, 3, 4, 15] * 3))
+    y, levels = rng.integers(0, 3, rows), dict(enumerate(counts))
     x = np.array(
-        [np.where(rng.random(150) < 0.3, y, rng.integers(0, 99, 150)) % n for n in levels.values()]
+        [np.where(rng.random(rows) < 0.3, y, rng.integers(0, 99, rows)) % n for n in counts]
     )
-    x[rng.random(x.shape) < 0.1] = 99
-    relevance = [information(column, y) for column in x]
+    x[1:][rng.random(x[1:].shape) < 0.1] = 99
+    sizes = [len(set(column)) for column in x]
+    chance = [(size - 1) / rows if size > 10 else 0 for size in sizes]
+    relevance = [max(information(column, y) - c, 0) for column, c in zip(x, chance, strict=True)]
+
+    def gain(j, s):
+        return max(conditional(x[j], y, x[s]) - chance[j] * sizes[s], 0)
+
     criterion = {
         "mrmr": lambda j, picks: relevance[j] - np.mean([information(x[j], x[s]) for s in picks]),
-        "jmi": lambda j, picks: sum(information(x[j] * 100 + x[s], y) for s in picks),
-        "cmim": lambda j, picks: min(relevance[j], *(conditional(x[j], y, x[s]) for s in picks)),
+        "jmi": lambda j, picks: sum(relevance[s] + gain(j, s) for s in picks),
+        "cmim": lambda j, picks: min(relevance[j], *(gain(j, s) for s in picks)),
     }[name]
     picks, expected = plain_search(relevance, criterion)
     scores = RANKERS[name].score(table_of(np.where(x == 99, np.nan, x).T, levels), classes_of(y))

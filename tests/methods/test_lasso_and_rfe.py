@@ -86,3 +86,13 @@ def test_a_copy_takes_none_of_a_lasso_coefficient(target):
     scores = lasso(table_of(np.c_[table.values.T, 5 - 2 * table.values[0]]), outcome)
     assert_allclose(scores.value, [*lasso(table, outcome).value, 0], atol=1e-8)
     assert list(scores.notes) == [8]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_of_two_copies_in_a_tall_table_the_first_by_name_leads(seed):
+    table, outcome = correlated(Target.CONTINUOUS, rows=5000, seed=seed)
+    x = table.values.T
+    copied = table_of(np.c_[x, 3.7 - 1.8 * x, x[:, 0] + x[:, 5]])
+    assert list(lasso(copied, outcome).notes) == list(range(8, 16))
+    ranks = np.argsort(rfe(copied, outcome).order)
+    assert (ranks[:8] < ranks[8:16]).all()

@@ -4,6 +4,7 @@ import numpy as np
 
 from clinrank.arrays import Floats, kernel
 from clinrank.methods.common.bins import chi_square, level_counts_by_class
+from clinrank.methods.common.chance import allowing_for_gaps
 from clinrank.methods.common.rank_sums import rank_sums
 from clinrank.methods.common.significance import Z_95, log_p_chi2
 from clinrank.methods.registry import per_cell, ranker
@@ -32,15 +33,14 @@ def auc(table: Table, outcome: Outcome) -> Scores:
         value[at], margin[at] = _of_categories(counts[many]), np.nan
         statistic[at] = pearson[many] * (rows[at] - 1) / rows[at]
         df[at] *= levels[many] - 1
-    strength = np.maximum(value, 1 - value)
-    return Scores(
+    scores = Scores(
         value,
-        strength=strength,
-        priority=strength,
+        strength=np.maximum(value, 1 - value),
         log_p=log_p_chi2(statistic, df),
         ci_low=np.maximum(value - margin, 0),
         ci_high=np.minimum(value + margin, 1),
     )
+    return allowing_for_gaps(scores, rows, power=0.5, null=0.5)
 
 
 @kernel

@@ -16,7 +16,7 @@ from clinrank.methods.common.predictors import targets, term_count, term_labels
 from clinrank.methods.details import MOST_LISTED, Compound, Details, Weight
 from clinrank.methods.forest import ForestOptions, forest, forest_cost
 from clinrank.methods.registry import RANKERS, ranker
-from clinrank.methods.scores import Scores, tiers_of
+from clinrank.methods.scores import Scores, order_of_tiers, tiers_of
 from clinrank.methods.spacing_mutual_info import spacing_mutual_info
 from clinrank.tables.outcome import CLASSES, Outcome
 from clinrank.tables.table import Table
@@ -91,7 +91,7 @@ def _with_compound(table: Table, outcome: Outcome, weigh: Callable[[], Floats]) 
         if not len(terms):
             return Details()
         columns = len(np.unique(encoding(table, True).source[terms]))
-        terms = terms[np.argsort(tiers_of(np.abs(weights[terms])), kind="stable")[:MOST_LISTED]]
+        terms = terms[order_of_tiers(tiers_of(np.abs(weights[terms])))[:MOST_LISTED]]
         listed = [
             Weight.model_validate(label | {"weight": weights[term]})
             for term, label in zip(
@@ -100,5 +100,5 @@ def _with_compound(table: Table, outcome: Outcome, weigh: Callable[[], Floats]) 
         ]
         return Details(compound=Compound(name=names[0], columns=columns, weights=listed))
 
-    above_mean = scores.value > np.nanmean(scores.value) * (1 + 1e-11)
+    above_mean = scores.strengths > np.nanmean(scores.strengths) * (1 + 1e-11)
     return replace(scores, subset=above_mean, derive=derive, details=details)

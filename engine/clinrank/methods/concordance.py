@@ -4,6 +4,8 @@ import numpy as np
 
 from clinrank import threads
 from clinrank.arrays import Floats, Ints, kernel
+from clinrank.methods.common.chance import allowing_for_gaps
+from clinrank.methods.common.moments import column_moments
 from clinrank.methods.common.ranks import midranks
 from clinrank.methods.common.significance import Z_95, log_p_normal
 from clinrank.methods.common.survival import RiskSets
@@ -40,8 +42,8 @@ def concordance(table: Table, outcome: Outcome) -> Scores:
     c, error, log_p = found
     c[table.categorical] = np.maximum(c, 1 - c)[table.categorical]
     low, high = np.clip([c - Z_95 * error, c + Z_95 * error], 0, 1)
-    strength = np.maximum(c, 1 - c)
-    return Scores(c, strength, priority=strength, log_p=log_p, ci_low=low, ci_high=high)
+    scores = Scores(c, np.maximum(c, 1 - c), log_p=log_p, ci_low=low, ci_high=high)
+    return allowing_for_gaps(scores, column_moments(table).count, power=0.5, null=0.5)
 
 
 def _of_levels(codes: Floats, risk_sets: RiskSets) -> tuple[float, float, float]:

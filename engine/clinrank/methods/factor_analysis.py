@@ -18,7 +18,12 @@ from clinrank.methods.common.components import (
     component_scores,
     correlations,
 )
-from clinrank.methods.common.predictors import gram_cost, term_count
+from clinrank.methods.common.predictors import (
+    gram_cost,
+    in_content_order,
+    serial_if_thin,
+    term_count,
+)
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Target
@@ -44,18 +49,19 @@ class _Point:
         self.logs, self._dimensions = logs, matrix.dimensions[varying]
         self._owner = (np.cumsum(varying) - 1)[matrix.source]
         self.scale = np.exp(-logs / 2)[self._owner]
-        self._values, self._vectors = matrix.scaled_spectrum(self.scale)
-        self.excess = np.maximum(self._values[:factors] - 1, 0)
-        self.leading = self._vectors(factors)
+        self._spectrum = matrix.scaled_spectrum(self.scale)
+        self.excess = np.maximum(self._spectrum.values[:factors] - 1, 0)
+        self.leading = self._spectrum.vectors(factors)
         common = np.sum(np.log1p(self.excess) - self.excess)
         self.discrepancy = common + self._dimensions @ (logs + np.exp(-logs))
         shared = np.bincount(self._owner, self.leading**2 @ self.excess)
         self.gradient = shared + self._dimensions * (1 - np.exp(-logs))
 
     def newton_step(self, free: Bools) -> Floats:
-        vectors, values = self._vectors(len(self._values)), self._values[:, None]
+        values, along, combined = self._spectrum
         used = np.count_nonzero(self.excess)
-        leading, excess, top = self.leading[:, :used], self.excess[:used], self._values[:used]
+        leading, excess, top = self.leading[:, :used], self.excess[:used], values[:used]
+        values = values[:, None]
         # How each leading eigenvector turns towards every other, by perturbation theory.
         turning = excess - (top + values) * excess / np.maximum(top - values, 1e-9)
         turning[:used] = excess - (top + values[:used]) / 2
@@ -63,7 +69,7 @@ class _Point:
 
         def curve(direction: Floats) -> Floats:
             pushed = direction[self._owner, None] * leading
-            change = vectors @ (turning * (vectors.T @ pushed)) - pushed * excess
+            change = combined(turning * along(pushed)) - pushed * excess
             by_term = np.einsum("ij,ij->i", leading, change)
             return (np.bincount(self._owner, by_term) + diagonal * direction) * free
 
@@ -85,7 +91,8 @@ class _Point:
 
 def _start(matrix: Correlations, factors: int) -> Floats:
     """Jöreskog's uniquenesses; for a singular matrix, those of probabilistic components."""
-    (values, vectors), dimensions = matrix.spectrum, matrix.dimensions.sum()
+    values, vectors = matrix.spectrum.values, matrix.spectrum.vectors
+    dimensions = matrix.dimensions.sum()
     if len(values) == dimensions:
         precision = matrix.per_dimension(vectors(len(values)) ** 2 @ (1 / values))
         return (1 - factors / dimensions / 2) / precision
@@ -115,12 +122,12 @@ def _maximise(matrix: Correlations, factors: int) -> _Point:
 def _varimax(loadings: Floats, owners: Ints) -> Floats:
     """The rotation, with each column's loadings scaled to length 1, as Kaiser's are."""
     lengths = np.sqrt(np.bincount(owners, (loadings**2).sum(axis=1))[owners])
-    unit = loadings / np.maximum(lengths, 1e-12)[:, None]
+    unit = np.ascontiguousarray(loadings.T / np.maximum(lengths, 1e-12))
     rotation, reached = np.eye(loadings.shape[1]), 0.0
     for _ in range(1000):
-        turned = unit @ rotation
-        squares = turned**2
-        left, sizes, right = np.linalg.svd(unit.T @ (turned * (squares - squares.mean(axis=0))))
+        turned = rotation.T @ unit
+        spread = turned**2 - (turned**2).mean(axis=1, keepdims=True)
+        left, sizes, right = np.linalg.svd(unit @ (turned * spread).T)
         rotation, previous, reached = left @ right, reached, sizes.sum()
         if reached <= previous * (1 + 1e-5):  # R's rule, so that its loadings reproduce
             break
@@ -147,9 +154,12 @@ def _cost(table: Table, outcome: Outcome, options: FactorOptions) -> float:
     instead="'pca'",
     ignores_outcome=True,
 )
+@serial_if_thin
 def factor_analysis(table: Table, outcome: Outcome, options: FactorOptions) -> Scores:
     """Communality: the share of a column's variance that the common factors account for. It
     ignores the outcome."""
+    if table.width <= table.rows:  # few columns with little in common leave the likelihood flat
+        table, outcome = in_content_order(table, outcome)
     matrix = correlations(table)
     dimensions = matrix.dimensions.sum()
 

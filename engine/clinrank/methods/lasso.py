@@ -24,6 +24,7 @@ from clinrank.tables.table import Table
 # As shares of the smallest penalty that keeps every column out.
 PATH = np.geomspace(1, 1e-3, 46)
 _PATH_TOLERANCE = 1e-2
+_STRIDE = 8  # along the path, on the way to a given penalty
 # Past twice the best model's columns and this many more, the BIC is taken not to fall again.
 _PATIENCE = 10
 _SAME_BIC = 1e-6
@@ -89,15 +90,9 @@ class _Lasso:
     def move_to(self, coefficients: Floats) -> None:
         self.coefficients = coefficients
         self.loss, self.gradient = self.model.slope(coefficients)
-
-    @property
-    def sizes(self) -> Floats:
-        return self.predictors.norms(self.coefficients)
-
-    @property
-    def pulls(self) -> Floats:
-        """For each column that is out, the penalty below which it would come in."""
-        return self.predictors.norms(self.gradient) / self.weights
+        self.sizes = self.predictors.norms(coefficients)
+        # For each column that is out, the penalty below which it would come in.
+        self.pulls = self.predictors.norms(self.gradient) / self.weights
 
     def solve(self, penalty: float, tolerance: float) -> None:
         working = np.zeros(len(self.weights), np.bool_)
@@ -126,7 +121,7 @@ class _Lasso:
         """Columns that should join the working set: the keenest, if there are very many."""
         pulls = np.where(working | (self.sizes > 0), 0, self.pulls)
         wanting, room = pulls > penalty * _ROUNDING, 50 + np.count_nonzero(self.sizes)
-        if wanting.sum() > room:
+        if np.count_nonzero(wanting) > room:
             wanting = pulls * _ROUNDING >= np.partition(pulls, -room)[-room]
         return wanting
 
@@ -145,17 +140,18 @@ class _Quadratic:
     """
 
     def __init__(self, predictors: Predictors, working: Bools, coefficients: Floats) -> None:
-        self._terms, responses = predictors.terms_of(working), predictors.model.responses
-        whole = predictors.keeping(self._terms).model.curvature(coefficients[self._terms])
-        whole[np.diag_indices_from(whole)] += FAINT_RIDGE
+        self._terms, model = predictors.terms_of(working), predictors.model
+        whole = model.on(model.terms[self._terms]).curvature(coefficients[self._terms])
+        whole.flat[:: len(whole) + 1] += FAINT_RIDGE
         self._whole = whole
-        fixed = self._fixed = predictors.fixed * responses
+        fixed = self._fixed = predictors.fixed * model.responses
         self._fixed_inverse = np.linalg.inv(whole[:fixed, :fixed])
         self._follow = self._fixed_inverse @ whole[:fixed, fixed:]
         self._curvature = whole[fixed:, fixed:] - whole[fixed:, :fixed] @ self._follow
-        self._starts = np.cumsum(np.append(0, predictors.sizes[working] * responses))
+        sizes = predictors.sizes[working] * model.responses
+        self._starts = np.concatenate([[0], sizes.cumsum()])
         self._turns = []
-        for group in np.flatnonzero(np.diff(self._starts) > 1):
+        for group in np.flatnonzero(sizes > 1):
             own = slice(self._starts[group], self._starts[group + 1])
             turn = np.linalg.eigh(self._curvature[own, own])[1]
             self._curvature[own] = turn.T @ self._curvature[own]
@@ -171,7 +167,8 @@ class _Quadratic:
 
     def step(self, lasso: _Lasso, prices: Floats, tolerance: float) -> tuple[Floats, float]:
         """The proximal Newton step, and its squared length in standard errors."""
-        fixed_slope, slope = np.split(lasso.gradient[self._terms].ravel(), [self._fixed])
+        slope = lasso.gradient[self._terms].ravel()
+        fixed_slope, slope = slope[: self._fixed], slope[self._fixed :]
         start = lasso.coefficients[self._terms].ravel()[self._fixed :]
         slope, at = slope - fixed_slope @ self._follow, start.copy()
         for own, turn in self._turns:
@@ -182,9 +179,9 @@ class _Quadratic:
         decrement = (at - before) @ self._curvature @ (at - before) + settle @ fixed_slope
         for own, turn in self._turns:
             at[own] = turn @ at[own]
-        step = np.zeros_like(lasso.coefficients)
-        moves = np.append(-settle - self._follow @ (at - start), at - start)
-        step[self._terms] = moves.reshape(-1, step.shape[1])
+        step = np.zeros(lasso.coefficients.shape)
+        moves = np.concatenate([-settle - self._follow @ (at - start), at - start])
+        step[self._terms] = moves.reshape(-1, lasso.model.responses)
         return step, float(decrement)
 
 
@@ -210,7 +207,7 @@ def _copies(predictors: Predictors) -> Bools:
     proportion. They are told by having the same products with two arbitrary vectors."""
     terms = predictors.model.terms
     products = np.random.default_rng(0).random((2, terms.shape[1])) @ terms.T
-    first, second = (tiers_of(predictors.norms(each[:, None])) for each in products)
+    first, second = (tiers_of(predictors.norms(each[:, None]), 1e-9) for each in products)
     copies = predictors.sizes > 0
     copies[np.unique(first * len(first) + second, return_index=True)[1]] = False
     return copies
@@ -236,7 +233,7 @@ def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     if penalty is None:
         penalty = _lowest_bic(solver, penalties)
     else:
-        for higher in penalties[penalties > penalty][::3]:
+        for higher in penalties[penalties > penalty][_STRIDE::_STRIDE]:
             solver.solve(higher, _PATH_TOLERANCE)
     solver.solve(penalty, CONVERGED)
     value = np.where(predictors.sizes > 0, solver.sizes, np.nan)

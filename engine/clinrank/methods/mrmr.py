@@ -59,14 +59,13 @@ def _by_correlation(table: Table, outcome: Outcome, depth: int) -> Search:
     def quotient(redundancy: Floats, picked: Ints) -> Floats:
         return relevance / np.maximum(redundancy / len(picked), _LEAST_CORRELATION)
 
-    if table.width > min(_ALL_PAIRS_PER_STEP * depth, table.rows):
-        relate = partial(_correlations, numbers.values, origin + mean, squares)
-        return Search(table.rows, relevance, relate, quotient)
-    length = np.sqrt(np.where(squares > 0, squares, np.inf))
-    unit = Encoding(np.arange(table.width), np.full(table.width, -1), origin + mean, length)
-    r = gram(partial(unit.fill, numbers), table.width, table.rows)
-    sizes = np.maximum(np.abs(r), _LEAST_CORRELATION)
-    return Search(1, relevance, lambda a, b, found: np.copyto(found, sizes[a, b]), quotient)
+    relate, sizes = partial(_correlations, numbers.values, origin + mean, squares), None
+    if table.width <= min(_ALL_PAIRS_PER_STEP * depth, table.rows):
+        length = np.sqrt(np.where(squares > 0, squares, np.inf))
+        unit = Encoding(np.arange(table.width), np.full(table.width, -1), origin + mean, length)
+        r = gram(partial(unit.fill, numbers), table.width, table.rows)
+        sizes = np.maximum(np.abs(r), _LEAST_CORRELATION)
+    return Search(table.rows, relevance, relate, quotient, every_pair=sizes)
 
 
 def _with_indicators(table: Table, outcome: Outcome) -> Table:

@@ -10,6 +10,7 @@ from scipy import special
 from clinrank import threads
 from clinrank.arrays import Floats, Ints, kernel
 from clinrank.methods.common.bins import level_counts_by_class
+from clinrank.methods.common.chance import information_scores
 from clinrank.methods.common.entropy import entropies
 from clinrank.methods.common.kraskov import kraskov
 from clinrank.methods.common.ranks import gather, order_of, row_order
@@ -57,7 +58,7 @@ def mutual_info(table: Table, outcome: Outcome, options: MutualInfoOptions) -> S
         value[categorical] = entropies(level_counts_by_class(table, outcome)).common
         if len(numeric):
             over(numeric, _numbers_with_class, row_order(table), outcome.y, outcome.classes)
-    return Scores(np.where(value > 1e-12, value, 0.0))
+    return information_scores(np.where(value > 1e-12, value, 0.0), table, outcome)
 
 
 @kernel

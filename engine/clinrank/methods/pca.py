@@ -9,7 +9,7 @@ from clinrank.methods.common.components import (
     component_scores,
     correlations,
 )
-from clinrank.methods.common.predictors import gram_cost, term_count
+from clinrank.methods.common.predictors import gram_cost, serial_if_thin, term_count
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Target
@@ -23,13 +23,15 @@ def _cost(table: Table, outcome: Outcome, options: ComponentOptions) -> float:
 
 
 @ranker(name="pca", targets=frozenset(Target), cost=_cost, gaps="filled", ignores_outcome=True)
+@serial_if_thin
 def pca(table: Table, outcome: Outcome, options: ComponentOptions) -> Scores:
     """Squared loadings on the leading principal components, weighted by their share of the
     variance. It ignores the outcome."""
-    values, vectors = correlations(table).spectrum
+    spectrum = correlations(table).spectrum
+    values = spectrum.values
 
     def solve(count: int) -> Solution:
-        weights = vectors(count)
+        weights = spectrum.vectors(count)
         return Solution(weights * np.sqrt(values[:count]), weights)
 
     # Kaiser's rule, in a form that also holds with more columns than rows.

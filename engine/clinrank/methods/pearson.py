@@ -1,8 +1,9 @@
 import numpy as np
 
 from clinrank.arrays import Floats
+from clinrank.methods.common.chance import allowing_for_gaps
 from clinrank.methods.common.indicators import averaged_contrast, level_moments, mean_size
-from clinrank.methods.common.moments import Moments, comoments
+from clinrank.methods.common.moments import Moments, class_moments, comoments
 from clinrank.methods.registry import per_cell, ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome, Target
@@ -16,11 +17,12 @@ def pearson(table: Table, outcome: Outcome) -> Scores:
     For a category or many classes, the frequency-weighted mean size of r over the indicators.
     """
     if outcome.target is Target.CONTINUOUS:
-        r = _with_continuous(table, outcome.y)
+        r, rows = _with_continuous(table, outcome.y)
     else:
         r = averaged_contrast(table, outcome, _point_biserial)
+        rows = class_moments(table, outcome).count.sum(axis=1)
     r = np.clip(r, -1, 1)
-    return Scores(r, strength=np.abs(r))
+    return allowing_for_gaps(Scores(r, strength=np.abs(r)), rows, power=0.5)
 
 
 def _point_biserial(one: Moments, rest: Moments) -> Floats:
@@ -29,10 +31,10 @@ def _point_biserial(one: Moments, rest: Moments) -> Floats:
     return np.where(one.count > 0, r, np.nan)
 
 
-def _with_continuous(table: Table, y: Floats) -> Floats:
+def _with_continuous(table: Table, y: Floats) -> tuple[Floats, Floats]:
     sums = comoments(table.values, y)
     spread = np.sqrt(sums.xx * sums.yy)
     r = sums.xy / np.where(spread > 0, spread, np.nan)
     for position in np.flatnonzero(table.categorical).tolist():
         r[position] = mean_size(level_moments(table, y, position), _point_biserial)[0]
-    return r
+    return r, sums.count

@@ -60,7 +60,8 @@ def relieff(table: Table, outcome: Outcome, options: ReliefOptions, seed: int) -
     space = _space(table, originals)
     queries = np.flatnonzero(rows.drawn)
     # The parts do not depend on the threads, so neither does the order of the sums.
-    parts = np.array_split(queries, np.clip(_cost(table, outcome, options) // 2e6, 1, _PARTS))
+    most = min(_PARTS, -(-len(queries) // _QUERIES_AT_ONCE))
+    parts = np.array_split(queries, np.clip(_cost(table, outcome, options) // 2e6, 1, most))
     sums = threads.each(
         lambda part: _compare(space, rows, part, options.neighbours), parts, report=True
     )
@@ -129,8 +130,7 @@ def _scale(values: Floats, levels: Ints, rows: Ints, points: Floats, start: int,
 def _compare(space: Space, rows: _Rows, queries: Ints, neighbours: int) -> Floats:
     """Weighted sums of each column's differences from like rows, and from unlike ones."""
     points, size, total = space.points, len(rows.copies), rows.class_sizes.sum()
-    sums = np.zeros((2, points.shape[1] + 1))
-    alike, unlike, gap_limit = sums[0], sums[1], space.gap_limit
+    sums, gap_limit = np.zeros((2, points.shape[1] + 1)), space.gap_limit
     cells = _QUERIES_AT_ONCE * len(space.offsets)
     coarse = aligned(np.empty(cells + 64, np.int32), cells).reshape(_QUERIES_AT_ONCE, -1)
     least, lanes = np.empty(neighbours), np.empty(2 * size, np.int32)
@@ -154,10 +154,9 @@ def _compare(space: Space, rows: _Rows, queries: Ints, neighbours: int) -> Float
                     differ = abs(rows.y[row] - rows.y[found[c]])
                     like = 1 - differ
                 other, weight = points[found[c]], rows.drawn[row] * shares[c]
-                for j in range(len(point)):
-                    apart = weight * difference(point[j], other[j], gap_limit[j])
-                    alike[j] += like * apart
-                    unlike[j] += differ * apart
-                alike[-1] += like * weight
-                unlike[-1] += differ * weight
+                for side in range(2):
+                    into, share = sums[side], weight * (differ if side else like)
+                    for j in range(len(point) if share else 0):
+                        into[j] += share * difference(point[j], other[j], gap_limit[j])
+                    into[-1] += share
     return sums

@@ -8,7 +8,7 @@ from clinrank import progress
 from clinrank.methods.common.predictors import generalised, gram_cost, serial_if_thin, term_count
 from clinrank.methods.common.ridge import Ridge, curvature_cost
 from clinrank.methods.registry import ranker
-from clinrank.methods.scores import Scores, tiers_of
+from clinrank.methods.scores import Scores, order_of_tiers, tiers_of
 from clinrank.schema import Spec
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.tables.table import Table
@@ -16,6 +16,8 @@ from clinrank.tables.table import Table
 _ONE_AT_A_TIME = 100
 _SHARE_DROPPED = 0.2
 _TOLERANCE = 1e-6
+# Only the ridge holds the coefficients of two copies equal, so rounding parts them this far.
+_TIE = 1e-6
 
 
 class RfeOptions(Spec):
@@ -68,7 +70,7 @@ def rfe(table: Table, outcome: Outcome, options: RfeOptions) -> Scores:
             return Scores(value, priority=priority, subset=subset)
         # The root mean square, or many levels would outweigh a real effect.
         size = predictors.norms(fitted.coefficients)[left] / np.sqrt(predictors.sizes[left])
-        weakest = np.argsort(tiers_of(size), kind="stable")[::-1][: _dropped_at_once(len(left))]
+        weakest = order_of_tiers(tiers_of(size, _TIE))[::-1][: _dropped_at_once(len(left))]
         value[left[weakest]] = size[weakest]
         priority[left[weakest]] = np.arange(len(weakest)) - len(left)
         present[left[weakest]] = False

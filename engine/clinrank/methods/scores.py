@@ -68,18 +68,23 @@ class Scores:
     @cached_property
     def order(self) -> Ints:
         """Positions, best first. Ties go by position, which is by name."""
-        return np.argsort(self.tiers, kind="stable")
+        return order_of_tiers(self.tiers)
 
 
-def tiers_of(key: Floats) -> Ints:
-    by_key = np.argsort(-key, kind="stable")
+def tiers_of(key: Floats, tie: float = _TIE) -> Ints:
+    by_key = np.argsort(-key)
     higher, lower = key[by_key[:-1]], key[by_key[1:]]
     with np.errstate(invalid="ignore"):
-        near = higher - lower <= _TIE * np.maximum(np.minimum(abs(higher), abs(lower)), 1e-3)
+        near = higher - lower <= tie * np.maximum(np.minimum(abs(higher), abs(lower)), 1e-3)
     tied = near | (higher == lower) | np.isnan(higher)
     tiers = np.zeros(len(key), np.int64)
     tiers[by_key[1:]] = np.cumsum(~tied)
     return tiers
+
+
+def order_of_tiers(tiers: Ints) -> Ints:
+    """A stable `argsort`, several times faster."""
+    return np.sort(tiers * len(tiers) + np.arange(len(tiers))) % len(tiers)
 
 
 def ranks_of(order: Ints) -> Ints:

@@ -11,6 +11,7 @@ import numpy as np
 from clinrank import threads
 from clinrank.arrays import Floats, Ints, kernel
 from clinrank.methods.common.bins import level_counts_by_class
+from clinrank.methods.common.chance import information_scores
 from clinrank.methods.common.entropy import entropies
 from clinrank.methods.common.ranks import gather, row_order
 from clinrank.methods.registry import per_cell, ranker
@@ -122,4 +123,4 @@ def spacing_mutual_info(table: Table, outcome: Outcome, options: SpacingOptions)
         len(numeric),
         work=8 * len(numeric) * table.rows,
     )
-    return Scores(value)
+    return information_scores(value, table, outcome)

@@ -9,6 +9,9 @@ from clinrank.arrays import Floats, Ints, kernel
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table, shared
 
+# Up to this many, a vectorised pass for each cut beats a binary search.
+_FEW_CUTS = 32
+
 
 class Bins(NamedTuple):
     # uint8 (columns, rows): a level, or the number of cuts below the value. A gap is `sizes`.
@@ -33,13 +36,21 @@ def sorted_values(table: Table) -> Floats:
 
 
 @kernel
+def _end_of_run(ordered: Floats, at: int) -> int:
+    """The place after the last value that equals the one `at`."""
+    if at + 1 == len(ordered) or ordered[at + 1] != ordered[at]:
+        return at + 1
+    return int(np.searchsorted(ordered, ordered[at], side="right"))
+
+
+@kernel
 def _quantile_cuts(ordered: Floats, cuts: Floats) -> int:
     """Cut between distinct values, sharing the rows that are left among the bins that are left."""
     present = np.searchsorted(ordered, np.inf)
     found = start = 0
     while found < len(cuts) and start < present and ordered[start] < ordered[present - 1]:
         cuts[found] = ordered[start]
-        start = np.searchsorted(ordered, ordered[start], side="right")
+        start = _end_of_run(ordered, start)
         found += 1
     if start >= present or ordered[start] == ordered[present - 1]:
         return found  # few enough values for each to have its own bin
@@ -47,14 +58,12 @@ def _quantile_cuts(ordered: Floats, cuts: Floats) -> int:
     found = start = 0
     while found < len(cuts):
         goal = start + (present - start) / (len(cuts) + 1 - found)
-        value = ordered[max(int(np.ceil(goal)) - 1, start)]
-        before = np.searchsorted(ordered, value)
-        after = np.searchsorted(ordered, value, side="right")
-        stop = (
-            before
-            if before > start and (after == present or goal - before < after - goal)
-            else after
-        )
+        before = max(int(np.ceil(goal)) - 1, start)
+        after = _end_of_run(ordered, before)
+        if before > start and ordered[before - 1] == ordered[before]:
+            before = int(np.searchsorted(ordered, ordered[before]))
+        nearer_before = after == present or goal - before < after - goal
+        stop = before if before > start and nearer_before else after
         if stop == present:
             break
         cuts[found] = ordered[stop - 1]
@@ -65,22 +74,24 @@ def _quantile_cuts(ordered: Floats, cuts: Floats) -> int:
 
 @kernel
 def _count_cuts_below(column: Floats, cuts: Floats, codes: Ints) -> None:
-    if len(cuts) > 32:
-        for i in range(len(column)):
-            low, span = 0, len(cuts)
-            while span > 1:
-                half = span >> 1
-                low += half if cuts[np.uint64(low + half - 1)] < column[i] else 0
-                span -= half
-            codes[i] = low + (cuts[np.uint64(low)] < column[i])
-        return
-    # With few cuts, a vectorised pass for each over a block in cache beats a search.
+    """A block of rows takes each step together, so that no comparison waits for another."""
     for start in range(0, len(column), 2048):
         block, counted = column[start : start + 2048], codes[start : start + 2048]
         counted[:] = 0
-        for cut in cuts:
+        if len(cuts) <= _FEW_CUTS:
+            for cut in cuts:
+                for i in range(len(block)):
+                    counted[i] += block[i] > cut
+            continue
+        span = len(cuts) + 1
+        while span > 1:
+            half = span >> 1
+            later = cuts[half - 1 :]
             for i in range(len(block)):
-                counted[i] += block[i] > cut
+                # The sign bit, since a comparison compiles to a branch that is ten times slower.
+                below = np.float64(later[counted[i]] - block[i] + 0.0).view(np.int64) >> 63
+                counted[i] += half & below
+            span -= half
 
 
 @kernel

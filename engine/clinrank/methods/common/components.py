@@ -14,7 +14,7 @@ from clinrank.methods.common.design import Projection, design, encoding, gram, u
 from clinrank.methods.common.likelihood import NEGLIGIBLE
 from clinrank.methods.common.predictors import term_labels
 from clinrank.methods.details import MOST_LISTED, Components, Details, Loading
-from clinrank.methods.scores import Scores
+from clinrank.methods.scores import Scores, order_of_tiers, ranks_of
 from clinrank.schema import Notice, Spec
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table, shared
@@ -34,7 +34,21 @@ class Spectrum(NamedTuple):
     """The eigenvalues above 0, largest first."""
 
     values: Floats
-    vectors: Callable[[int], Floats]  # the first so many, as (terms, count)
+    along: Callable[[Floats], Floats]  # the eigenvectors, transposed, times a matrix
+    combined: Callable[[Floats], Floats]  # the eigenvectors times a matrix
+
+    def vectors(self, count: int) -> Floats:
+        """The first so many, as (terms, count).
+
+        Equal eigenvalues, which categories give, leave their vectors to rounding error. They are
+        instead chosen to lie on the earliest terms.
+        """
+        ends = np.flatnonzero(self.values[:-1] - self.values[1:] > 1e-9 * self.values[:-1]) + 1
+        runs = [run for run in pairwise([0, *ends.tolist(), len(self.values)]) if run[0] < count]
+        found = self.combined(np.eye(len(self.values), runs[-1][1] if runs else 0))
+        for own in (found[:, a:b] for a, b in runs if b - a > 1):
+            own[:] = own @ np.linalg.eigh(own.T * np.log1p(np.arange(len(own))) @ own)[1]
+        return found[:, :count]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +71,21 @@ class Correlations:
         factors = self.weights * scale / np.sqrt(max(self.table.rows - 1, 1))
         if len(factors) <= self.table.rows:
             values, vectors = _eigen(self._gram * np.outer(factors, factors))
-            return _settled(values, lambda count: vectors[:, :count])
-        terms = design(self.table, True) * factors[:, None]
-        values, by_row = _eigen(terms.T @ terms)
-        return _settled(values, lambda count: terms @ (by_row[:, :count] / values[:count] ** 0.5))
+            return Spectrum(values, partial(np.matmul, vectors.T), partial(np.matmul, vectors))
+        # The vectors of a wide table would be as large as it is, so they are never formed.
+        terms, factors = design(self.table, True), factors[:, None]
+
+        def fill(first: int, out: Floats) -> None:
+            own = slice(first, first + out.shape[1])
+            np.multiply(terms[own], factors[own], out=out.T)
+
+        values, by_row = _eigen(gram(fill, self.table.rows, len(terms), order="F"))
+        by_row /= np.sqrt(values)
+        return Spectrum(
+            values,
+            lambda matrix: by_row.T @ ((matrix * factors).T @ terms).T,
+            lambda weights: terms @ (by_row @ weights) * factors,
+        )
 
     @cached_property
     def spectrum(self) -> Spectrum:
@@ -120,7 +145,7 @@ def component_scores(
     def details(selected: Ints) -> Details:
         solved, names = given(selected)
         loadings, values = solved.loadings[:, :MOST_BY_DEFAULT], matrix.spectrum.values
-        terms = np.argsort(scores.tiers[matrix.source], kind="stable")[:MOST_LISTED]
+        terms = order_of_tiers(scores.tiers[matrix.source])[:MOST_LISTED]
         labels = term_labels(table, outcome, terms, every_level=True)
         rows = (loadings[terms] / matrix.weights[terms, None]).tolist()
         components = Components(
@@ -144,7 +169,7 @@ def component_scores(
     )
     scores = Scores(
         value,
-        subset=np.isin(np.arange(table.width), Scores(value).order[:used]),
+        subset=ranks_of(Scores(value).order) <= used,
         derive=derive if options.output == "components" else None,
         warnings=[Notice(code="ignores_outcome", message=message)],
         details=details,
@@ -156,23 +181,6 @@ def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
     values, vectors = np.linalg.eigh(matrix)
     rank = np.count_nonzero(values > NEGLIGIBLE * values.max(initial=0))
     return values[::-1][:rank], np.ascontiguousarray(vectors[:, ::-1][:, :rank])
-
-
-def _settled(values: Floats, vectors: Callable[[int], Floats]) -> Spectrum:
-    """Equal eigenvalues, which categories give, leave their vectors to rounding error. They are
-    instead chosen to lie on the earliest terms."""
-    ends = np.flatnonzero(-np.diff(values, append=-np.inf) > 1e-9 * values) + 1
-    ties = [(a, b) for a, b in pairwise([0, *ends.tolist()]) if b - a > 1]
-
-    def settled(count: int) -> Floats:
-        spans = [(a, b) for a, b in ties if a < count]
-        found = vectors(max([count, *(b for _, b in spans)])).copy()
-        for a, b in spans:
-            lateness = found[:, a:b].T * np.log1p(np.arange(len(found))) @ found[:, a:b]
-            found[:, a:b] = found[:, a:b] @ np.linalg.eigh(lateness)[1]
-        return found[:, :count]
-
-    return Spectrum(values, settled if ties else vectors)
 
 
 def _signed(solution: Solution) -> Solution:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,6 +16,7 @@ from clinrank.tables.table import Column, Table, shared
 _NUMERIC = -1
 _ABSENT_LEVEL = 2**31
 _CACHED_CELLS = 2**17
+_SHARES = 16
 
 
 @kernel
@@ -93,22 +96,26 @@ def sum_over_rows(part: Callable[[int, int], Floats], rows: int, width: int, wor
     """The sum of `part(start, stop)` over runs of rows whose `width` terms stay in cache."""
     run = max(_CACHED_CELLS // max(width, 1), 1024)
 
-    def over(start: int, stop: int) -> Floats:
-        total = part(start, min(start + run, stop))
-        for first in range(start + run, stop, run):
-            total += part(first, min(first + run, stop))
-        return total
+    def over(firsts: Ints) -> Floats:
+        sums = (part(first, min(first + run, rows)) for first in firsts.tolist())
+        return reduce(np.add, sums)
 
-    # A wide part is left to the threads of BLAS, which need no copy of the answer each.
-    first, *others = threads.blocks(over, rows, work=work if rows > 2 * run and width < 1000 else 0)
-    return sum(others, first)
+    if rows <= run:
+        return part(0, rows)
+    # The shares do not depend on the threads, so neither does the rounding of the sum. A wide
+    # part is left to the threads of BLAS, which need no copy of the answer each.
+    firsts = np.arange(0, rows, run)
+    shares = np.array_split(firsts, min(len(firsts), _SHARES) if width < 1000 else 1)
+    return reduce(np.add, threads.each(over, shares, work=work / len(shares)))
 
 
-def gram(fill: Callable[[int, Floats], None], terms: int, rows: int) -> Floats:
+def gram(
+    fill: Callable[[int, Floats], None], terms: int, rows: int, order: Literal["C", "F"] = "C"
+) -> Floats:
     """The products of the terms that `fill(first row, out)` writes, never all held at once."""
 
     def of_rows(start: int, stop: int) -> Floats:
-        some = np.empty((terms, stop - start))
+        some = np.empty((terms, stop - start), order=order)
         fill(start, some)
         return some @ some.T
 
@@ -123,7 +130,7 @@ def products(terms: Floats) -> Floats:
     )
 
 
-class Term(BaseModel):
+class Term(NamedTuple):
     column: str
     level: str | None
     center: float
@@ -152,19 +159,17 @@ class Projection(BaseModel):
         """From `weights` of (new columns, terms). A term with no weight is left out."""
         used = np.flatnonzero((weights != 0).any(axis=0))
         parts = (fitted.source, fitted.level, fitted.center, fitted.scale)
-        terms = [  # as dicts, which pydantic turns into models fastest all at once
-            {
-                "column": table.names[position],
-                "level": None if level == _NUMERIC else table.columns[position].levels[level],
-                "center": center,
-                "scale": scale,
-            }
-            for position, level, center, scale in zip(
-                *(part[used].tolist() for part in parts), strict=True
-            )
+        source, level, center, scale = (part[used].tolist() for part in parts)
+        labels = [
+            None if code == _NUMERIC else table.columns[position].levels[code]
+            for position, code in zip(source, level, strict=True)
         ]
-        fields = {"names": names, "terms": terms, "weights": weights[:, used].tolist()}
-        return cls.model_validate(fields | {"beside_selected": beside_selected})
+        return cls.model_construct(  # validating would take longer than a wide table's fit
+            names=names,
+            terms=list(map(Term, (table.names[j] for j in source), labels, center, scale)),
+            weights=weights[:, used].tolist(),
+            beside_selected=beside_selected,
+        )
 
     def apply(self, table: Table) -> Table:
         """The new columns. Columns and levels are matched by name."""

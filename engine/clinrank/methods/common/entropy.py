@@ -10,6 +10,7 @@ from clinrank.methods.common.bins import quantile_bins
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.table import Column, Table, shared
 
+MOST_DEFAULT_BINS = 10
 # Information below this is the rounding error of a difference of entropies.
 _ROUNDING = 1e-13
 
@@ -38,7 +39,7 @@ def count_log_counts(rows: int) -> Floats:
 
 def default_bins(rows: int) -> int:
     """Few enough that a table of two columns and the outcome is not mostly empty."""
-    return int(np.clip(round((rows / 5) ** (1 / 3)), 2, 10))
+    return int(np.clip(round((rows / 5) ** (1 / 3)), 2, MOST_DEFAULT_BINS))
 
 
 @shared

@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 
 from clinrank import progress, threads
 from clinrank.arrays import Bools, Floats, Ints
-from clinrank.methods.scores import Scores, ranks_of, tiers_of
+from clinrank.methods.scores import Scores, order_of_tiers, ranks_of, tiers_of
 from clinrank.schema import Spec
 from clinrank.tables.table import Table
 
@@ -56,21 +56,35 @@ class Search:
     # Whether one more relation can only lower a score. Then an old score is an upper bound, and a
     # column is brought up to date only when that bound could win.
     lazy: bool = True
+    # The relations of all pairs, as (pick, column), where that is the quicker way to have them.
+    every_pair: Floats | None = None
 
     def picks(self, depth: int) -> Iterator[tuple[int, float]]:
         """Each pick and its score, for as long as they are asked for. `depth` paces progress."""
         width = len(self.relevance)
         combined = np.full(width, np.inf if self.combine is np.minimum else 0.0)
         seen, picked = np.zeros(width, np.int64), np.empty(width, np.int64)
-        open_ = ~np.isnan(self.relevance)
+        open_, known = ~np.isnan(self.relevance), self._known()
         for step in range(np.count_nonzero(open_)):
-            scores = np.where(open_, self.relevance, -np.inf)
-            if step:
+            if not step:
+                scores = np.where(open_, self.relevance, -np.inf)
+            elif known is None:
                 scores = self._contest(open_, combined, seen, picked[:step])
-            picked[step] = pick = np.argmax(scores >= _lowest_tie(scores.max()))
+            else:
+                self.combine(combined, known[picked[step - 1]], out=combined, where=open_)
+                scores = np.where(open_, self.criterion(combined, picked[:step]), -np.inf)
+            picked[step] = pick = (scores >= _lowest_tie(float(scores.max()))).argmax()
             open_[pick] = False
             progress.advance((step + 1) / depth)
             yield int(pick), float(scores[pick])
+
+    def _known(self) -> Floats | None:
+        width = len(self.relevance)
+        if self.every_pair is not None or width * (self.rows + _PAIR_OVERHEAD) > _STEP_OVERHEAD:
+            return self.every_pair
+        known = np.empty(width * width)
+        self.relate(np.tile(np.arange(width), width), np.arange(width).repeat(width), known)
+        return known.reshape(width, width)
 
     def _contest(self, open_: Bools, combined: Floats, seen: Ints, picked: Ints) -> Floats:
         """Scores that are exact for every column that could win, and -inf for the rest."""
@@ -123,7 +137,7 @@ def in_picked_order(
     backwards = picked[::-1]
     strength[backwards] = np.maximum.accumulate((value if worth is None else worth)[backwards])
     rest = np.flatnonzero(np.isnan(value))
-    rest = rest[np.argsort(tiers_of(relevance[rest]), kind="stable")]
+    rest = rest[order_of_tiers(tiers_of(relevance[rest]))]
     return Scores(
         value,
         strength=strength,

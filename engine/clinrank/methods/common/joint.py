@@ -1,4 +1,4 @@
-"""Entropies of pairs of binned columns, for the greedy information criteria."""
+"""Information in binned columns and their pairs, for the greedy criteria."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -6,8 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from clinrank.arrays import Floats, Ints, kernel
+from clinrank.arrays import Floats, Ints
 from clinrank.methods.common.bins import contingency, quantile_bins
+from clinrank.methods.common.chance import chance_information
 from clinrank.methods.common.entropy import (
     Entropies,
     as_classes,
@@ -16,6 +17,7 @@ from clinrank.methods.common.entropy import (
     entropies,
 )
 from clinrank.methods.common.greedy import GreedyOptions, pair_operations
+from clinrank.methods.common.pair_counts import Coded, pair_entropies
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table, shared
 
@@ -29,71 +31,50 @@ def search_cost(table: Table, outcome: Outcome, options: BinnedOptions) -> float
     return 7 * table.values.size + pair_operations(table, options.depth(table))
 
 
-@kernel
-def _pair_entropies(
-    codes: Ints, sizes: Ints, y: Ints, classes: int, n_log_n: Floats, columns: Ints, others: Ints
-) -> Floats:
-    """Rows of the entropy of each pair, and of the pair with `y`."""
-    rows, found = len(y), np.empty((2, len(columns)))
-    side = 0
-    for pair in range(len(columns)):
-        side = max(side, sizes[columns[pair]], sizes[others[pair]])
-    counts, cells = np.zeros(side * side * classes, np.uint32), np.empty(rows, np.uint32)
-    for pair in range(len(columns)):
-        first, second = codes[columns[pair]], codes[others[pair]]
-        width = sizes[others[pair]]
-        for i in range(rows):
-            cells[i] = first[i] * width + second[i]
-        for i in range(rows):
-            counts[np.uint32(cells[i] * classes + y[i])] += 1
-        # A table with more cells than there are rows is read, and cleared, through the rows.
-        size = sizes[columns[pair]] * width
-        of_pair = with_y = 0.0
-        for visit in range(min(size, rows)):
-            start, total = (visit if size <= rows else np.int64(cells[visit])) * classes, 0
-            for cell in range(start, start + classes):
-                total += counts[cell]
-                with_y += n_log_n[counts[cell]]
-                counts[cell] = 0
-            of_pair += n_log_n[total]
-        found[0, pair] = (n_log_n[rows] - of_pair) / rows
-        found[1, pair] = (n_log_n[rows] - with_y) / rows
-    return found
-
-
 @dataclass(frozen=True, eq=False)
 class Binned:
     """A table and its outcome in bins, with a column's gaps as one more bin."""
 
-    codes: Ints
-    sizes: Ints
-    outcome: Outcome
+    table: Coded
+    outcome: Coded
+    nothing: Coded  # an outcome with one class
     single: Entropies
+    chance: Floats  # what a category of many levels seems to tell by chance, which is taken off
     n_log_n: Floats
 
     @property
     def relevance(self) -> Floats:
         """I(column; outcome), or NaN for a constant."""
-        return np.where(self.single.column > 0, self.single.common, np.nan)
+        found = np.maximum(self.single.common - self.chance, 0)
+        return np.where(self.single.column > 0, found, np.nan)
 
     def redundancy(self, columns: Ints, others: Ints, found: Floats) -> None:
         """I(column; other)."""
-        joint, _ = self._entropies(np.zeros(len(self.outcome.y), np.int32), 1, columns, others)
+        joint, _ = pair_entropies(self.table, self.nothing, self.n_log_n, columns, others)
         found[:] = np.maximum(self.single.column[columns] + self.single.column[others] - joint, 0)
 
     def gain(self, columns: Ints, others: Ints, found: Floats) -> None:
         """I(column; outcome | other)."""
-        joint, with_y = self._entropies(self.outcome.y, self.outcome.classes, columns, others)
+        joint, with_y = pair_entropies(self.table, self.outcome, self.n_log_n, columns, others)
         left_by_other = self.single.outcome[others] - self.single.common[others]
-        found[:] = np.maximum(left_by_other - (with_y - joint), 0)
-
-    def _entropies(self, y: Ints, classes: int, columns: Ints, others: Ints) -> Floats:
-        return _pair_entropies(self.codes, self.sizes, y, classes, self.n_log_n, columns, others)
+        chance = self.chance[columns] * self.table.sizes[others]
+        found[:] = np.maximum(left_by_other - (with_y - joint) - chance, 0)
 
 
 @shared
 def binned(table: Table, outcome: Outcome, bins: int | None) -> Binned:
     outcome = as_classes(table, outcome)
     codes, sizes, _ = quantile_bins(table, bins or default_bins(table.rows))
-    single = entropies(contingency(codes, sizes + 1, outcome))
-    return Binned(codes, sizes + 1, outcome, single, count_log_counts(table.rows))
+    counts = contingency(codes, sizes + 1, outcome)
+    has_gaps = counts[np.arange(table.width), sizes].any(axis=1)
+    chance = np.zeros(table.width)
+    chance[table.categorical] = chance_information(counts[table.categorical])
+    y = outcome.y[None].astype(np.uint32)
+    return Binned(
+        Coded.of(codes, sizes + has_gaps),
+        Coded.of(y, np.array([outcome.classes])),
+        Coded.of(0 * y, np.array([1])),
+        entropies(counts),
+        chance,
+        count_log_counts(table.rows),
+    )

@@ -4,19 +4,16 @@ Terms are (terms, rows). Coefficients are (terms, responses), and a curvature ma
 flattened coefficients, so that those of one column lie together.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
+from clinrank.arrays import Floats, Ints, summing_kernel
 from clinrank.methods.common.design import sum_over_rows
 
 # A sum of squares below this share of the one that it was subtracted from is rounding error.
 NEGLIGIBLE = 1e-10
-
-_LARGEST_EXPONENT = 700.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +29,8 @@ class LeastSquares:
         """From the products of the terms and then the targets, as a few rows that have the same."""
         from scipy.linalg.lapack import dpstrf
 
-        factor, pivots, rank, _ = dpstrf(gram, lower=True)
+        # A pivot that is only rounding error would add its far larger root to exact dependences.
+        factor, pivots, rank, _ = dpstrf(gram, tol=NEGLIGIBLE / 100 * rows, lower=True)
         root = np.empty((len(gram), rank))
         root[pivots - 1] = np.tril(factor)[:, :rank]
         return cls(root[:-responses], root[-responses:], rows)
@@ -99,20 +97,33 @@ class Logistic:
         return coefficients, centred.T * shares @ centred
 
     def slope(self, coefficients: Floats) -> tuple[float, Floats]:
-        def of_rows(terms: Floats, y: Ints) -> Floats:
-            loss, residuals = self._errors(_predict(terms, coefficients), y)
-            return np.append(terms @ residuals.T, loss)
+        def of_two(start: int, stop: int) -> Floats:
+            return _binary_slope(self.terms, self.y, coefficients.ravel(), start, stop)
 
-        total = self._summed(of_rows, len(self.terms), work=self.terms.size / 4)
+        def of_many(start: int, stop: int) -> Floats:
+            terms, own = self.terms[:, start:stop], (self.y[start:stop], np.arange(stop - start))
+            log_odds = self.contrasts @ _predict(terms, coefficients)
+            shares, log_total = _softmax(log_odds)
+            shares[own] -= 1
+            return np.append(
+                terms @ (self.contrasts.T @ shares).T, (log_total - log_odds[own]).sum()
+            )
+
+        part = of_two if self.classes == 2 else of_many
+        total = sum_over_rows(
+            part, self.rows, len(self.terms), work=self.terms.size + 10 * self.rows
+        )
         return float(total[-1]), total[:-1].reshape(coefficients.shape)
 
     def curvature(self, coefficients: Floats) -> Floats:
-        def of_two(terms: Floats, y: Ints) -> Floats:
+        def of_two(start: int, stop: int) -> Floats:
+            terms = self.terms[:, start:stop]
             root_odds = np.exp(-np.abs(_predict(terms, coefficients)) / 2)
             weighted = terms * (root_odds / (1 + root_odds**2))
             return weighted @ weighted.T
 
-        def of_many(terms: Floats, y: Ints) -> Floats:
+        def of_many(start: int, stop: int) -> Floats:
+            terms = self.terms[:, start:stop]
             shares = _softmax(self.contrasts @ _predict(terms, coefficients))[0]
             by_class = np.array([(part := terms * root) @ part.T for root in np.sqrt(shares)])
             pairs = self.contrasts[:, :, None] * self.contrasts[:, None, :]
@@ -122,30 +133,39 @@ class Logistic:
 
         size = coefficients.size
         work = self.rows * size * (1 + size / 60) / 2
-        return self._summed(of_two if self.classes == 2 else of_many, size, work=work)
+        return sum_over_rows(of_two if self.classes == 2 else of_many, self.rows, size, work)
 
     def deviance(self, loss: float) -> float:
         return 2 * loss
 
-    def _errors(self, predicted: Floats, y: Ints) -> tuple[float, Floats]:
-        """The loss, and its derivative by each prediction."""
-        if self.classes == 2:
-            sign = 1.0 - 2.0 * y
-            odds_of_wrong = np.exp(np.minimum(predicted * sign, _LARGEST_EXPONENT))
-            return np.log1p(odds_of_wrong).sum(), sign * odds_of_wrong / (1 + odds_of_wrong)
-        log_odds = self.contrasts @ predicted
-        shares, log_total = _softmax(log_odds)
-        own = y, np.arange(len(y))
-        shares[own] -= 1
-        return (log_total - log_odds[own]).sum(), self.contrasts.T @ shares
-
-    def _summed(self, part: Callable[[Floats, Ints], Floats], width: int, work: float) -> Floats:
-        return sum_over_rows(
-            lambda a, b: part(self.terms[:, a:b], self.y[a:b]), self.rows, width, work
-        )
-
 
 Likelihood = LeastSquares | Logistic
+
+
+@summing_kernel
+def _binary_slope(terms: Floats, y: Ints, coefficients: Floats, start: int, stop: int) -> Floats:
+    """The gradient of these rows' loss, and lastly that loss."""
+    found, rows = np.zeros(len(terms) + 1), np.zeros(stop - start)
+    for j in range(len(terms)):
+        term, coefficient = terms[j, start:stop], coefficients[j]
+        for i in range(len(rows) if coefficient else 0):
+            rows[i] += coefficient * term[i]
+    loss, product = 0.0, 1.0
+    for i, label in enumerate(y[start:stop]):
+        sign = 1.0 - 2.0 * label
+        wrong = rows[i] * sign  # the log odds of the other class
+        smaller = np.exp(-abs(wrong))
+        rows[i] = sign * max(smaller, 1.0 * (wrong > 0)) / (1 + smaller)
+        loss, product = loss + max(wrong, 0.0), product * (1 + smaller)
+        if product > 1e100:  # one logarithm serves many rows
+            loss, product = loss + np.log(product), 1.0
+    for j in range(len(terms)):
+        term, total = terms[j, start:stop], 0.0
+        for i in range(len(rows)):
+            total += term[i] * rows[i]
+        found[j] = total
+    found[-1] = loss + np.log(product)
+    return found
 
 
 def _predict(terms: Floats, coefficients: Floats) -> Floats:

@@ -31,13 +31,20 @@ def _distance(a: Floats, b: Floats, gap_limit: Floats) -> float:
 
 
 @kernel
-def _keep(least: Floats, value: float) -> None:
-    """Put `value` in its place among the rising `least`, dropping the last."""
-    at = len(least) - 1
-    while at > 0 and least[at - 1] > value:
-        least[at] = least[at - 1]
-        at -= 1
-    least[at] = value
+def _last_place(
+    distances: Floats, found: Ints, count: int, copies: Ints, row: int, least: Floats
+) -> float:
+    """The distance of the last of the `len(least)` nearest rows; infinite if there are fewer."""
+    least[:] = np.inf
+    for c in range(count):
+        for _ in range(min(copies[found[c]] - (found[c] == row), len(least))):
+            at = len(least) - 1
+            if distances[c] < least[at]:
+                while at > 0 and least[at - 1] > distances[c]:
+                    least[at] = least[at - 1]
+                    at -= 1
+                least[at] = distances[c]
+    return least[-1]
 
 
 @kernel
@@ -95,14 +102,16 @@ def nearest(
     if copies[row] == 1:
         coarse[row] = _FAR
     count = _shortlist(coarse[start:stop], space.slack, len(least), lanes, found)
-    least[:] = np.inf
     for c in range(count):
-        found[c] = other = start + found[c]
-        shares[c] = _distance(space.points[row], space.points[other], space.gap_limit)
-        for _ in range(min(copies[other] - (other == row), len(least))):
-            if shares[c] < least[-1]:
-                _keep(least, shares[c])
-    inner, outer = least[-1] * (1 - _TIE) - _TIE, least[-1] * (1 + _TIE) + _TIE
+        found[c] += start
+        shares[c] = coarse[found[c]]
+    # A row that is surely among the nearest needs no exact distance, so it counts as at 0.
+    sure = _last_place(shares, found, count, copies, row, least) - space.slack
+    for c in range(count):
+        points, doubted = space.points, shares[c] >= sure
+        shares[c] = _distance(points[row], points[found[c]], space.gap_limit) if doubted else 0.0
+    last = _last_place(shares, found, count, copies, row, least)
+    inner, outer = last * (1 - _TIE) - _TIE, last * (1 + _TIE) + _TIE
     inside = tied = 0
     for c in range(count):
         rows = copies[found[c]] - (found[c] == row)

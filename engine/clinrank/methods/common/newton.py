@@ -17,6 +17,7 @@ CONVERGED = 1e-14
 _MOST_STEPS = 500
 _MOST_SECANTS = 40
 _MOST_HALVINGS = 40
+_STEP_OVERHEAD = 50_000  # in cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ def fit_ridge(
 
     at = np.zeros(len(ridge)) if start is None else start.ravel()
     objective, gradient = evaluate(at)
-    steps_worth_a_curvature = min(len(at) * model.responses // 40, _MOST_SECANTS)
+    arithmetic = model.terms.size / (model.terms.size + _STEP_OVERHEAD)  # its share of a step
+    steps_worth_a_curvature = min(int(arithmetic * len(at) / 20), _MOST_SECANTS)
     secants: list[tuple[Floats, Floats]] = []
     solve = None if curvature is None else _solver(curvature)
     previous = np.inf

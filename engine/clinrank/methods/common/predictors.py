@@ -16,6 +16,7 @@ from clinrank.methods.common.likelihood import LeastSquares, Likelihood, Logisti
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.privacy import public_levels
+from clinrank.tables.sampling import content_order
 from clinrank.tables.table import Table, shared
 
 _THIN = 300
@@ -32,25 +33,25 @@ class Predictors:
     @cached_property
     def starts(self) -> Ints:
         """Each column's first term, and lastly the number of terms."""
-        return np.cumsum(np.append(self.fixed, self.sizes))
+        return np.concatenate([[self.fixed], self.sizes]).cumsum()
 
     @cached_property
     def owners(self) -> Ints:
         """The column of each term that is not fixed."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
     def span(self, column: int) -> slice:
         return slice(self.starts[column], self.starts[column + 1])
 
     def terms_of(self, chosen: Bools) -> Bools:
         """A mask over the terms, fixed ones included, from a mask over the columns."""
-        return np.append(np.ones(self.fixed, np.bool_), chosen[self.owners])
+        return np.concatenate([[True] * self.fixed, chosen[self.owners]])
 
     def keeping(self, terms: Bools) -> "Predictors":
         """With only the terms of this mask. Columns keep their positions."""
         sizes = np.bincount(self.owners[terms[self.fixed :]], minlength=len(self.sizes))
         model = self.model if terms.all() else self.model.on(self.model.terms[terms])
-        return Predictors(model, int(terms[: self.fixed].sum()), sizes)
+        return Predictors(model, int(np.count_nonzero(terms[: self.fixed])), sizes)
 
     def summed(self, by_term: Floats) -> Floats:
         """For each column, the sum over its terms."""
@@ -77,9 +78,15 @@ class Predictors:
         as in "Extended Bayesian information criteria for model selection with large model spaces".
         """
         rows, width = self.model.rows, int(np.count_nonzero(self.sizes))
-        search = 2 * np.log(max(width, 1)) * np.clip(2 * width / rows - 1, 0, 1)
+        search = 2 * np.log(max(width, 1)) * min(max(2 * width / rows - 1, 0), 1)
         price = terms * self.model.responses * np.log(rows) + columns * search
         return np.where(2 * terms > rows, np.inf, price)
+
+
+def in_content_order(table: Table, outcome: Outcome) -> tuple[Table, Outcome]:
+    """For a fit that rounding can steer: it then rounds alike, whatever the file's row order."""
+    rows = content_order(table, outcome)
+    return table.take(rows), outcome.take(rows)
 
 
 @shared
@@ -110,7 +117,8 @@ def targets(outcome: Outcome) -> Floats:
     """The standardised outcome; for classes, uncorrelated contrasts that span their indicators."""
     if outcome.task is Task.REGRESSION:
         _require(outcome.y.min() < outcome.y.max(), outcome)
-        centred = outcome.y - outcome.y.mean()
+        scaled = (outcome.y - outcome.y.min()) / np.ptp(outcome.y)  # so that no square overflows
+        centred = scaled - scaled.mean()
         return centred[None] / centred.std(ddof=1)
     y, classes = _occurring(outcome)
     sizes = np.bincount(y)
@@ -126,11 +134,12 @@ def term_count(table: Table, outcome: Outcome) -> int:
 
 
 def serial_if_thin(method: Callable[..., Scores]) -> Callable[..., Scores]:
-    """Keep BLAS on one thread for a model of few terms, whose many small products threads slow."""
+    """Keep BLAS on one thread for few terms or few rows, whose many small products threads slow."""
 
     @wraps(method)
     def scored(table: Table, outcome: Outcome, **extras: Any) -> Scores:
-        with threads.serial_blas() if term_count(table, outcome) < _THIN else nullcontext():
+        thin = min(term_count(table, outcome), table.rows) < _THIN
+        with threads.serial_blas() if thin else nullcontext():
             return method(table, outcome, **extras)
 
     return scored

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from clinrank.arrays import Floats, Ints
+from clinrank.methods.common.design import products
 from clinrank.methods.common.likelihood import NEGLIGIBLE
 from clinrank.methods.common.newton import CONVERGED, FAINT_RIDGE, Fit, fit_ridge
 from clinrank.methods.common.predictors import Predictors
@@ -42,7 +43,7 @@ class Ridge:
         start = model.null()[0] if start is None else start
         free = model.terms[fixed:]
         if len(free) > free.shape[1]:
-            variances, directions = np.linalg.eigh(free.T @ free)
+            variances, directions = np.linalg.eigh(products(free.T))
             kept = variances > NEGLIGIBLE * variances[-1]
             lengths, directions = np.sqrt(variances[kept]), directions[:, kept]
             rotation, curvature = directions / lengths, None
