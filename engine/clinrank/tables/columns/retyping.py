@@ -4,11 +4,12 @@ import numpy as np
 
 from clinrank.errors import InputError
 from clinrank.tables.columns.dates import days_of_compact
+from clinrank.tables.columns.erasing import erase_known
 from clinrank.tables.columns.inference import file_mark, sort_out, with_decimal
 from clinrank.tables.columns.recipe import ColumnRecipe
 from clinrank.tables.columns.summary import summarise
 from clinrank.tables.columns.text import TextColumn
-from clinrank.tables.columns.typed import Typed, erase_known
+from clinrank.tables.columns.typed import Typed
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.request import Request
 from clinrank.tables.remarks import Topic, counted

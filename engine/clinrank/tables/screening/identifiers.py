@@ -58,6 +58,10 @@ def distinct_values(typed: Typed, position: int) -> int:
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
 
+def repeats(typed: Typed, position: int) -> int:
+    return int(typed.summary.present[position]) - distinct_values(typed, position)
+
+
 def _by_name(typed: Typed, position: int, hint: Hint) -> Finding | None:
     if hint in (Hint.DATE, Hint.FOLLOW_UP, Hint.TIME, Hint.CODE):
         return None

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank.arrays import Bools, Floats
-from clinrank.tables.columns.naming import Hint, never_zero
+from clinrank.tables.columns.naming import never_zero
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.reading.cells import Cells
 from clinrank.tables.remarks import Remarks, Topic, counted, listed
-from clinrank.tables.screening.duplicates import NO_TWINS, copies_among, find_twins, possible_twins
 from clinrank.tables.screening.finding import Finding
-from clinrank.tables.screening.identifiers import MIXED, distinct_values, find_identifiers
+from clinrank.tables.screening.identifiers import MIXED, find_identifiers
 from clinrank.tables.screening.leakage import LeakSearch
-from clinrank.tables.screening.patients import find_patient_column, link_rows, patient_keys
+from clinrank.tables.screening.linking import find_copies, link_rows
+from clinrank.tables.screening.patients import find_patient_column
 from clinrank.tables.spec import ReadingSpec
 from clinrank.tables.spellings import fold
 
@@ -68,16 +68,16 @@ def screen(
     found |= {p: finding for p, finding in identifiers.items() if found.get(p) is not EMPTY}
     informative = ~typed.mask(found)
 
-    if spec.group:
-        patient: int | None = typed.position[spec.group]
-    else:
-        keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
-        patient = find_patient_column(typed, keys, informative)
+    keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
+    patient = (
+        typed.position[spec.group] if spec.group else find_patient_column(typed, keys, informative)
+    )
     if patient is not None:
+        keys.append(patient)
         found.setdefault(patient, _PATIENT)
 
     if outcome is not None:
-        valued = ~typed.mask([*identifiers, *([] if patient is None else [patient])])
+        valued = ~typed.mask([*identifiers, *keys])
         search = LeakSearch(typed, outcome, valued & (typed.summary.low < typed.summary.high))
         leaks = {p: finding for p, finding in search.single().items() if candidates[p]}
         found |= {position: finding for position, finding in leaks.items() if finding.certain}
@@ -94,9 +94,9 @@ def screen(
     _warn_of_zeros(typed, ranked, remarks)
     if outcome is not None:
         _warn_of_leaks(typed, search, leaks, ranked, remarks)
-    linked, duplicates = _link(typed, cells, outcome, spec, identifiers, patient, remarks)
+    copies, duplicates = find_copies(typed, outcome, keys, not spec.group, remarks)
     name = None if patient is None else typed.names[patient]
-    return Screened(ranked, set_aside, linked, name, duplicates)
+    return Screened(ranked, set_aside, link_rows(typed, patient, copies, cells), name, duplicates)
 
 
 def _uninformative(typed: Typed, max_missing: float | None) -> dict[int, Finding]:
@@ -139,44 +139,3 @@ def _warn_of_leaks(
             "`exclude` them."
         )
         remarks.warn("leakage", message, together)
-
-
-def _link(
-    typed: Typed,
-    cells: Cells,
-    outcome: Outcome | None,
-    spec: ReadingSpec,
-    identifiers: dict[int, Finding],
-    patient: int | None,
-    remarks: Remarks,
-) -> tuple[Floats | None, int]:
-    """Link the rows of one patient, and count the exact duplicates."""
-    keys = [p for p, finding in identifiers.items() if finding.reason in ("identifier", "name")]
-    keys += [] if patient is None else [patient]
-    described = np.flatnonzero(~typed.mask(keys))
-    exact = copies = NO_TWINS
-    if len(alike := possible_twins(typed.values, described)):
-        content = [typed.values[position] for position in described.tolist()]
-        if outcome is not None:
-            content += [y.astype(np.float64) for y in (outcome.y, outcome.time) if y is not None]
-        twins = find_twins(content, alike)
-        if len(twins.rows) and not spec.group:
-            copies = copies_among(twins, content)
-        named = [typed.values[p] for p in keys if typed.hints.get(typed.names[p]) is not Hint.ROW]
-        exact = find_twins(content + named, twins.rows) if named else twins
-    duplicates, copied = (len(t.rows) - len(np.unique(t.cluster)) for t in (exact, copies))
-    if copied:
-        message = (
-            f"Found {counted(copied, 'row')} too like another to be chance, so each such set "
-            "counts as one patient. If they are copies, remove them."
-        )
-        remarks.warn("duplicate_rows", message)
-    if duplicates > copied:
-        message = f"Kept {counted(duplicates, 'row')} with exactly the values of an earlier row."
-        remarks.note("duplicate_rows", message)
-    repeated = (
-        patient is not None and distinct_values(typed, patient) < typed.summary.present[patient]
-    )
-    if patient is not None and (repeated or copied):
-        return link_rows(patient_keys(typed, patient, cells), copies, typed.rows), duplicates
-    return (link_rows(None, copies, typed.rows) if copied else None), duplicates
