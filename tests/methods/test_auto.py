@@ -61,6 +61,7 @@ PATTERNS = {
     "U-shaped": (Z[0], 0.6 * Z[0] ** 2),
     "a step": (Z[0], 1.5 * (Z[0] > 0.5)),
     "mostly at low values": (-np.exp(Z[0]), 0.3 * np.exp(Z[0])),
+    "rises and falls": (Z[0], 1.5 * np.exp(-10 * (Z[0] - 0.5) ** 2)),
     "differs between its two values": (Z[0] > 2, 4.0 * (Z[0] > 2)),
     "differs between levels": (CODES, 1.2 * (CODES % 2)),
     "informative gaps": (np.where(Z[1] > 0.5, np.nan, Z[0]), 1.2 * (Z[1] > 0.5)),
@@ -113,8 +114,18 @@ def test_a_proxy_is_selected_with_less_evidence_and_a_copy_with_the_same():
     scores = among_noise([Z[0], proxy, 2 * Z[0] + 5], 1.5 * Z[0])
     assert selected(scores) >= {0, 1, 2}
     assert scores.value[2] == pytest.approx(scores.value[0])
-    assert scores.value[1] == pytest.approx(among_noise([proxy], 1.5 * Z[0], width=30).value[0] / 2)
+    assert scores.value[1] < among_noise([proxy], 1.5 * Z[0]).value[0] / 2
     assert scores.notes[1] == "a trend, largely shared with other features"
+
+
+def test_the_proxy_of_a_steep_effect_ranks_below_a_weaker_effect_that_adds_to_it():
+    rng = np.random.default_rng(0)
+    age, glucose = rng.uniform(0, 85, 40_000), rng.normal(size=40_000)
+    married = age + rng.normal(0, 8, 40_000) > 28
+    stroke = rng.logistic(size=40_000) + 0.08 * age + 0.3 * glucose > 8.5
+    scores = auto(table_of(np.c_[age, married, glucose]), classes_of(stroke))
+    assert list(scores.order) == [0, 2, 1]
+    assert scores.notes[1].endswith("largely shared with other features")
 
 
 def test_a_faint_marker_survives_a_strong_one():

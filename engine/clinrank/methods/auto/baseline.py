@@ -49,9 +49,14 @@ class Baseline:
     def likeness(self) -> float:
         return _likeness(self.residual, self.groups)
 
+    @cached_property
+    def _weighted_basis(self) -> Floats:
+        return self.basis * self.weight
+
     def beyond(self, terms: Floats) -> Floats:
         """What the baseline's own terms cannot express of each of these."""
-        return terms - (terms * self.weight) @ self.basis.T @ self.basis
+        expressed = np.dot(terms @ self._weighted_basis.T, self.basis)
+        return np.subtract(terms, expressed, out=expressed)
 
 
 class Response:

@@ -18,6 +18,8 @@ _LEVELS_PAIRED = 4
 _RAREST_LEVEL = 0.1
 # A pair with less rough evidence than this, after the correction, is dropped.
 _WORTH_CALIBRATING = 1.5
+# So is one that trails the column's own evidence by more than this.
+_MOST_BEHIND = 1.0
 # Each pair is tested as a product of trends and as a product of upper and lower halves.
 _FORM_WEIGHTS = np.log([[0.6], [0.4]])
 
@@ -95,12 +97,13 @@ def scan_pairs(
     favoured = anchored[columns] / max(anchored[columns].sum(), 1)
     total = (1 + favoured.sum()) * len(baselines) * len(columns) / len(np.unique(columns))
     weight = np.log((even + favoured) / total)
+    needed = np.maximum(strength[columns] - _MOST_BEHIND, _WORTH_CALIBRATING)
 
     for baseline in baselines:
         z, inflation = _rough_z(factors, baseline, leads)
         z[columns[:leads, None] == columns] = 0
         own, other, rough = _best_partners(z, weight)
-        kept = weight[other] - log_p_normal(rough) > _WORTH_CALIBRATING
+        kept = weight[other] - log_p_normal(rough) > needed
         if not kept.any():
             continue
         own, other = own[kept], other[kept]

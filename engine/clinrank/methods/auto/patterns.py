@@ -23,24 +23,24 @@ class Shape(NamedTuple):
     curve: Callable[[Floats, Floats], Floats]
 
 
-def _step(share: float, weight: float) -> Shape:
-    return Shape("a step", weight, lambda z, u: np.where(u > share, 1.0, 0.0))
+def _step(bins_below: int, weight: float) -> Shape:
+    return Shape("a step", weight, lambda z, u: np.where(u > bins_below / BINS, 1.0, 0.0))
 
 
 SHAPES = (
-    Shape("a trend", 0.40, lambda z, u: z),
-    _step(0.5, 0.04),
-    Shape("U-shaped", 0.10, lambda z, u: z**2),
-    Shape("U-shaped", 0.06, lambda z, u: np.abs(u - 0.5)),
-    Shape("mostly at high values", 0.08, lambda z, u: np.exp(z)),
-    Shape("mostly at low values", 0.03, lambda z, u: np.exp(-z)),
-    _step(0.125, 0.02),
-    _step(0.28125, 0.03),
-    _step(0.6875, 0.04),
-    _step(0.8125, 0.04),
-    _step(0.90625, 0.02),
-    Shape("rises and falls", 0.01, lambda z, u: np.cos(3 * np.pi * u)),
-    Shape("rises and falls", 0.005, lambda z, u: np.cos(4 * np.pi * u)),
+    Shape("a trend", 0.34, lambda z, u: z),
+    _step(16, 0.03),
+    *(_step(bins_below, 0.022) for bins_below in (5, 9, 13, 19, 22, 25, 27, 29)),
+    Shape("U-shaped", 0.07, lambda z, u: z**2),
+    Shape("U-shaped", 0.07, lambda z, u: np.abs(u - 0.5)),
+    Shape("mostly at high values", 0.09, lambda z, u: np.exp(z)),
+    Shape("mostly at high values", 0.04, lambda z, u: np.abs(z + 0.5) ** 1.5),
+    Shape("mostly at low values", 0.025, lambda z, u: np.abs(z - 0.5) ** 1.5),
+    Shape("mostly at low values", 0.02, lambda z, u: np.exp(-z)),
+    Shape("rises and falls", 0.018, lambda z, u: np.sin(2.4 * z)),
+    Shape("rises and falls", 0.008, lambda z, u: np.exp(-60 * (u - 0.3) ** 2)),
+    Shape("rises and falls", 0.008, lambda z, u: np.exp(-60 * (u - 0.7) ** 2)),
+    Shape("rises and falls", 0.004, lambda z, u: np.cos(4 * np.pi * u)),
 )
 TREND, HALVES = 0, 1
 _SHAPE_WEIGHTS = np.array([shape.weight for shape in SHAPES])
@@ -50,7 +50,7 @@ _CODES_WEIGHT = 0.6
 _MOST_CODES = 12
 _MANY_CODES_WEIGHT = 0.15
 # Of the levels' weight, what goes to single levels that stand out rather than to all together.
-_SINGLE_LEVELS = 0.35
+_SINGLE_LEVELS = 0.25
 _CURVE_POINTS = 1024
 
 
@@ -71,9 +71,8 @@ class Patterns:
     levels_weight: Floats
 
     @cached_property
-    def reach(self) -> Floats:
-        """(columns, tests): the largest score."""
-        return np.hstack([np.abs(self.scores).max(axis=2), np.ones_like(self.shares)])
+    def log_weights(self) -> Floats:
+        return np.log(self.weights + 1e-300)
 
     def bin_scores(self, columns: Ints, tests: Ints) -> Floats:
         """(tests, codes)."""
@@ -100,11 +99,15 @@ def _look_up(codes: Ints, columns: Ints, bin_scores: Floats, start: int, terms: 
 
 @kernel
 def _tally(codes: Ints, first: Floats, second: Floats, sums: Floats) -> None:
-    for j in range(len(codes)):
-        coded, of_column = codes[j], sums[j]
-        for i in range(len(coded)):
-            of_column[coded[i], 0] += first[i]
-            of_column[coded[i], 1] += second[i]
+    # A few columns at a time, since each addition to a bin must wait for the one before.
+    for start in range(0, len(codes), 4):
+        coded, of_columns = codes[start : start + 4], sums[start : start + 4]
+        for i in range(len(first)):
+            one, other = first[i], second[i]
+            for j in range(len(coded)):
+                code = coded[j, i]
+                of_columns[j, code, 0] += one
+                of_columns[j, code, 1] += other
 
 
 def tally(codes: Ints, width: int, first: Floats, second: Floats) -> tuple[Floats, Floats]:

@@ -24,15 +24,16 @@ _ANCHOR_LEVEL = 0.04
 _MOST_SHARING = 4
 # The share of a column's error rate that is spent on pairs.
 _PAIR_SHARE = 0.15
-# Of evidence that the anchors account for, a column keeps at least this share. A close rival of an
-# anchor loses less: this many times the evidence by which it trails.
+# Of evidence that the anchors account for, a column keeps this share, and ever less once that is
+# ample. A close rival of an anchor loses only this many times the evidence by which it trails.
 _REPEATED_SHARE = 0.5
+_AMPLE = 15
 _RIVAL_LOSS = 2
 # A term with less than this share of its z squared left beside the stronger ones is no anchor yet.
 _LEAST_OWN_SHARE = 0.3
 _MOSTLY_OWN = 0.7
 # The share that is spent on the first round's test, for a column that looks like a marker.
-_MARKER_SHARE = 0.35
+_MARKER_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ def search(patterns: Patterns, response: Response) -> Findings:
         new = np.flatnonzero(rivals == np.arange(len(best)))[:room]
         terms, room = np.vstack([terms, candidates[new]]), room - len(new)
 
-        keeps[:] = _REPEATED_SHARE * found
+        keeps[:] = _REPEATED_SHARE * _AMPLE * np.arcsinh(found / _AMPLE)
         behind = found[best[rivals]] - found[best]
         keeps[best] = np.maximum(keeps[best], found[best] - _RIVAL_LOSS * behind)
         anchors = np.union1d(best[new], latest.partners(best[new]))
@@ -158,11 +159,14 @@ def _rivals(terms: Floats, clearness: Floats, baselines: list[Baseline]) -> Ints
     scores = np.array([terms @ b.residual / np.sqrt(b.variance.sum()) for b in baselines])
     sizes = np.maximum(gram.diagonal(), 1e-300)
     likeness = (gram**2 / sizes / sizes[:, None]).round(6)
-    needed = (scores**2).sum(axis=0) / sizes * np.maximum(1 / clearness, _LEAST_OWN_SHARE)
+    share = np.maximum(1 / clearness, _LEAST_OWN_SHARE)
+    alone, needed = scores.copy(), (scores**2).sum(axis=0) * np.sqrt(share / sizes)
     rivals, taken = np.arange(len(terms)), list[int]()
     for k in range(len(terms)):
         left = gram[k, k]
-        if taken and (left < 1e-6 * sizes[k] or scores[:, k] @ scores[:, k] < needed[k] * left):
+        # What is left must point the same way: a strong curved effect can reverse its proxy's.
+        own = alone[:, k] @ scores[:, k]
+        if taken and (left < 1e-6 * sizes[k] or own < needed[k] * np.sqrt(left)):
             rivals[k] = taken[likeness[k, taken].argmax()]
             continue
         taken.append(k)

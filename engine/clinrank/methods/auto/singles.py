@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats, Ints
+from clinrank.arrays import Bools, Floats, Ints, summing_kernel
 from clinrank.methods.auto.baseline import Baseline, Response
-from clinrank.methods.auto.patterns import BINS, SHAPES, TREND, Patterns, tally
+from clinrank.methods.auto.patterns import SHAPES, TREND, Patterns, tally
 from clinrank.methods.auto.tails import calibrated_z
 from clinrank.methods.common.significance import log_p_chi2, log_p_normal
 
@@ -16,6 +16,9 @@ _WORTH_CALIBRATING = 1.8765
 _WORTH_CALIBRATING_IF_ADJUSTED = 0.6789
 # If no row can move z by more than this, the normal tail is right.
 _SMALL_LEVERAGE = 0.0321
+# Also left rough: a test this far behind its column's best, or with less weighted evidence.
+_OUTCLASSED = 3.0
+_NEGLIGIBLE = -0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,7 @@ def scan_singles(
     # Covariates can tie levels or classes together, which leaves a sum fewer free parts.
     tied = 1 if outcome.covariates is None else 2
     parts = np.full((len(tested), tested.shape[1] + 1), -np.inf)
-    parts[:, :-1][tested] = np.log(patterns.weights[tested]) + _over_series(
+    parts[:, :-1][tested] = patterns.log_weights[tested] + _over_series(
         z[:, tested], response.shares, tied
     )
     leveled = np.flatnonzero((patterns.levels_weight > 0) & wanted)
@@ -105,14 +108,14 @@ def _of_sum(squares: Floats, df: Ints | int, tied: int) -> Floats:
 
 
 def _z(patterns: Patterns, baseline: Baseline, tested: Bools, adjusted: bool) -> Floats:
-    z, leverage = _rough_z(patterns, baseline)
-    z *= tested
+    z, leverage = _rough_z(patterns, baseline, tested)
     lumpy = leverage > _SMALL_LEVERAGE
     if adjusted:
         doubtful = np.abs(z) > np.where(lumpy, _WORTH_CALIBRATING_IF_ADJUSTED, _WORTH_CALIBRATING)
         doubtful[:, TREND] = tested[:, TREND]
     else:
         doubtful = (np.abs(z) > _WORTH_CALIBRATING) & lumpy
+        doubtful &= _in_contention(z, leverage, patterns.log_weights)
     columns, tests = np.nonzero(doubtful)
 
     def terms(part: slice) -> Floats:
@@ -122,15 +125,47 @@ def _z(patterns: Patterns, baseline: Baseline, tested: Bools, adjusted: bool) ->
     return z
 
 
-def _rough_z(patterns: Patterns, baseline: Baseline) -> tuple[Floats, Floats]:
+def _in_contention(z: Floats, leverage: Floats, log_weights: Floats) -> Bools:
+    """Whether a test might rival the least that its column's best shows, by Bernstein's bound."""
+    least = log_weights + z**2 / (2 + np.abs(z) * leverage * 2 / 3)
+    bar = np.maximum(least.max(axis=1, keepdims=True) - _OUTCLASSED, _NEGLIGIBLE)
+    return log_weights + z**2 / 2 > bar
+
+
+def _rough_z(patterns: Patterns, baseline: Baseline, tested: Bools) -> tuple[Floats, Floats]:
     """Every test from one pass over the table, and about the most that one row adds to each."""
-    width, scores = patterns.shares.shape[1], patterns.scores
+    width = patterns.shares.shape[1]
     sums, spread = tally(patterns.codes, width, baseline.residual, baseline.variance)
-    total = baseline.variance.sum()
-    binned = spread[:, : BINS + 1]
-    first = np.hstack([np.einsum("jsb,jb->js", scores, binned), spread])
-    second = np.hstack([np.einsum("jsb,jsb,jb->js", scores, scores, binned), spread])
-    score = np.hstack([np.einsum("jsb,jb->js", scores, sums[:, : BINS + 1]), sums])
-    variance = second - first**2 / total
-    scale = np.sqrt(np.where(variance > 1e-9 * second, variance, np.inf))
-    return score / scale, patterns.reach * np.abs(baseline.residual).max() / scale
+    z, leverage = np.zeros((2, *tested.shape))
+    _standardise(patterns.scores, tested, sums, spread, z, leverage)
+    return z, leverage * np.abs(baseline.residual).max()
+
+
+@summing_kernel
+def _standardise(
+    scores: Floats, tested: Bools, sums: Floats, spread: Floats, z: Floats, leverage: Floats
+) -> None:
+    """From each bin's sum of residuals and of their variances."""
+    for j in range(len(scores)):
+        total = 0.0
+        for b in range(spread.shape[1]):
+            total += spread[j, b]
+        for test in range(tested.shape[1]):
+            if not tested[j, test]:
+                continue
+            level = test - scores.shape[1]
+            if level >= 0:
+                score, reach = sums[j, level], 1.0
+                first = second = spread[j, level]
+            else:
+                score = first = second = reach = 0.0
+                for b in range(scores.shape[2]):
+                    value = scores[j, test, b]
+                    score += value * sums[j, b]
+                    first += value * spread[j, b]
+                    second += value * value * spread[j, b]
+                    reach = max(reach, abs(value))
+            variance = second - first**2 / total
+            if variance > 1e-9 * second:
+                z[j, test] = score / np.sqrt(variance)
+                leverage[j, test] = reach / np.sqrt(variance)
