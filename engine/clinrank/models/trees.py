@@ -4,8 +4,8 @@ They draw the same random numbers and round in the same way. They are several ti
 no node sorts: columns are ranked once, and a node reads its rows' ranks back from a bitmap. Test
 rows go down a tree as it grows, so no tree is stored.
 
-The order in which a node draws its terms is that of scikit-learn's splitter (BSD 3-Clause licence,
-the scikit-learn developers), which equal predictions require.
+Equal predictions require that a node tries the same terms in the same order as scikit-learn's
+splitter does (BSD 3-Clause licence, the scikit-learn developers).
 """
 
 import math
@@ -185,11 +185,10 @@ def _grow(
     bits, words = np.zeros(len(y) // 64 + 1, np.uint64), np.zeros(len(y) // 4096 + 1, np.uint64)
     ranks = np.empty(len(y), np.uint32)
     sides = np.empty((2, votes.shape[1]), np.int64)  # the node's class weights, and its left's
-    # The terms known to be constant in a node come first; the rest stay shuffled between nodes.
-    terms, constants = np.arange(len(values)), np.arange(len(values))
+    terms = np.arange(len(values))
     pending = [(0, len(trained), 0, len(tested), 0)]
     while pending:
-        start, stop, test_start, test_stop, known = pending.pop()
+        start, stop, test_start, test_stop, flat = pending.pop()
         rows, node_ranks = trained[start:stop], ranks[: stop - start]
         sides[0] = 0
         total = 0
@@ -198,16 +197,16 @@ def _grow(
             total += weights[row]
         mixed = sides[0, y[rows[0]]] < total
         best_term, best_cut, best = -1, 0.0, -2.0 * total
-        untried, redrawn, found, draws = len(terms), 0, 0, 0
-        while mixed and untried > known + found and (draws < tries or best_term < 0):
-            draws += 1
+        # The first `flat` terms are constant here. The node draws without replacement from the
+        # rest, and from a blank for each that its ancestors found so. A blank uses up a try.
+        blanks, end, tries_left = flat, len(terms), tries
+        while mixed and flat < end and (tries_left > 0 or best_term < 0):
+            tries_left -= 1
             state = _next_state(state)
-            place = redrawn + (state & _LARGEST_DRAW) % (untried - found - redrawn)
-            if place < known:
-                terms[redrawn], terms[place] = terms[place], terms[redrawn]
-                redrawn += 1
+            place = flat - blanks + (state & _LARGEST_DRAW) % (blanks + end - flat)
+            if place < flat:
+                blanks -= 1
                 continue
-            place += found
             term = terms[place]
             if random_cuts:
                 draw = _next_state(state) & _LARGEST_DRAW
@@ -217,18 +216,13 @@ def _grow(
                 column, order = values[term], by_rank[term]
                 cut, purity = _best_cut(column, order, node_ranks, y, weights, sides, best)
             if np.isnan(cut):
-                terms[place], terms[known + found] = terms[known + found], term
-                found += 1
-                continue
-            state = _next_state(state) if random_cuts else state
-            untried -= 1
-            terms[place], terms[untried] = terms[untried], term
-            if purity > best:
-                best_term, best_cut, best = term, cut, purity
-        for place in range(known):
-            terms[place] = constants[place]
-        for place in range(known, known + found):
-            constants[place] = terms[place]
+                retired, flat = flat, flat + 1
+            else:
+                retired = end = end - 1
+                state = _next_state(state) if random_cuts else state
+                if purity > best:
+                    best_term, best_cut, best = term, cut, purity
+            terms[place], terms[retired] = terms[retired], term
         if best_term < 0:
             for row in tested[test_start:test_stop]:
                 for label in range(votes.shape[1]):
@@ -237,5 +231,5 @@ def _grow(
         middle = start + _partition(values[best_term], best_cut, rows)
         test_rows = tested[test_start:test_stop]
         test_middle = test_start + _partition(test[best_term], best_cut, test_rows)
-        pending.append((middle, stop, test_middle, test_stop, known + found))
-        pending.append((start, middle, test_start, test_middle, known + found))
+        pending.append((middle, stop, test_middle, test_stop, flat))
+        pending.append((start, middle, test_start, test_middle, flat))
