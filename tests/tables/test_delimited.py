@@ -92,6 +92,9 @@ SAVED_AGAIN = {
     "psql": lines(
         HEADER.replace(",", " | "), "---+---", *(r.replace(",", " | ") for r in ROWS), "(240 rows)"
     ),
+    "a summary below": lines(
+        *BASE_LINES, *(row + "," * 10 for row in (",", "Summary,", "Patients,240", "Mean age,61.5"))
+    ),
     "tildes": saved(sep="~"),
     "hive": saved(sep="\x01"),
     "pandas index without a header": saved(index=True, index_label=False),
@@ -151,6 +154,10 @@ def test_totals_without_a_label_are_not_a_patient():
     frame = cohort(60, visits=lambda rng, y: rng.poisson(3, len(y)))
     total = ",".join(map(str, frame.sum()))
     assert loaded(frame.to_csv(index=False) + total, "y").report.rows == 60
+
+
+def test_last_patients_with_few_values_stay():
+    assert loaded(lines(*BASE_LINES, *[",F" + "," * 10 + "No"] * 3)).report.rows == 243
 
 
 def test_a_last_patient_with_a_total_gastrectomy_stays():

@@ -27,6 +27,7 @@ from tests.tables.helpers import (
     loaded,
     reasons,
     refusal,
+    said,
 )
 
 
@@ -185,6 +186,12 @@ def test_nested_fields_become_columns():
     frame.write_parquet(file := io.BytesIO())
     for source in (json.dumps(records), frame, file.getvalue()):
         assert column(loaded(source, "y"), "labs.blood.urea")[:3] == [None, 1, 2]
+
+
+def test_keys_that_differ_from_row_to_row_are_not_shown_as_columns():
+    records = [{"y": n % 2, "x": n % 7, "visits": {f"SECRET{n}": 1}} for n in range(40)]
+    dataset = loaded(json.dumps(records), "y")
+    assert (dataset.table.names, "SECRET" in said(dataset)) == (["x"], False)
 
 
 def test_formulas_without_results_are_not_taken_for_gaps():

@@ -6,7 +6,8 @@ from clinrank.errors import InputError
 from clinrank.tables.reading.cells import Cells, name_key
 from clinrank.tables.reading.content import decoded
 from clinrank.tables.reading.delimited import read_body
-from clinrank.tables.reading.layout import Dialect, Layout
+from clinrank.tables.reading.layout import Layout
+from clinrank.tables.reading.lines import Dialect
 from clinrank.tables.reading.request import Request, unreadable
 from clinrank.tables.reading.strict_rows import split_lines
 from clinrank.tables.spellings import clean
@@ -27,7 +28,10 @@ def read_arff(content: bytes, request: Request) -> Cells:
         raise unreadable("ARFF")
     names = [clean(found[1]) for found in attributes]
     quote = "'" if content.count(b"'", data.end()) >= content.count(b'"', data.end()) else '"'
-    layout = Layout(Dialect(",", quote, comment="%", escape="\\"), names, len(head))
+    # Without these marks the data are plain CSV, which is read many times faster.
+    marked = any(content.find(mark, data.end()) >= 0 for mark in b"'%\\")
+    dialect = Dialect(",", quote, comment="%", escape="\\") if marked else Dialect(",")
+    layout = Layout(dialect, names, len(head))
     cells = read_body(content, head, layout, request)
     nominal = {name_key(found[1]) for found in attributes if found[2] == "{"}
     cells.categorical = {name for name in cells.names if name_key(name) in nominal}

@@ -113,8 +113,13 @@ class Cells:
     def as_written(self, name: str) -> pl.Series:
         if name in self.originals:
             return self.originals[name]
-        text = self.text(name)
-        return text.set(text == "", None)
+        return self.text(name).replace("", None)
+
+    def trimmed(self, name: str) -> pl.Series:
+        """The column's numbers or text, with null for a blank cell."""
+        if name not in self.spellings:
+            return pl.Series(self.column(name).copy(), nan_to_null=True)
+        return self.text(name).str.strip_chars().replace("", None)
 
     def where(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]}"

@@ -57,7 +57,14 @@ def as_file(content: Content) -> Path | io.BytesIO:
     return content.path if isinstance(content, FileBytes) else io.BytesIO(content)
 
 
-def gunzipped(content: Content, request: Request) -> bytes:
+def unpack(content: Content, request: Request) -> bytes | None:
+    """The one file in an archive, or None if the content is none, or is a workbook."""
+    if content[:2] == b"\x1f\x8b":
+        return _gunzipped(content, request)
+    return _unzipped(content, request) if content[:4] == b"PK\x03\x04" else None
+
+
+def _gunzipped(content: Content, request: Request) -> bytes:
     try:
         with gzip.open(as_file(content)) as file:
             # Seeking measures the size without keeping anything.
@@ -68,8 +75,7 @@ def gunzipped(content: Content, request: Request) -> bytes:
         raise unreadable("a gzip archive") from None
 
 
-def unzipped(content: Content, request: Request) -> bytes | None:
-    """The one file in a zip archive, or None if the archive is a workbook."""
+def _unzipped(content: Content, request: Request) -> bytes | None:
     try:
         with zipfile.ZipFile(as_file(content)) as archive:
             request.limit_unpacked(sum(member.file_size for member in archive.infolist()))

@@ -12,7 +12,8 @@ from clinrank.tables.reading.blocks import Block, cut_blocks
 from clinrank.tables.reading.cells import Cells, Header, name_columns
 from clinrank.tables.reading.content import Content, decoded
 from clinrank.tables.reading.furniture import drop_furniture
-from clinrank.tables.reading.layout import Layout, find_layout, is_blank_or_rule, is_footer
+from clinrank.tables.reading.layout import Layout, find_layout
+from clinrank.tables.reading.lines import footer_lines
 from clinrank.tables.reading.parsing import BlockParser, Parsed, Plan
 from clinrank.tables.reading.request import Request, empty_table
 from clinrank.tables.reading.strict_rows import ragged, split_lines
@@ -99,13 +100,11 @@ def _end_of_table(content: Content, start: int, layout: Layout) -> tuple[int, in
         return [text.strip()] if is_sentence else cells
 
     while lines and lines[-1].count(b'"') % 2 == 0:
-        cells = cells_of(lines[-1])
-        if not is_blank_or_rule(cells):
-            after_gap = len(lines) > 1 and is_blank_or_rule(cells_of(lines[-2]))
-            if not is_footer(cells, len(layout.names), after_gap):
-                break
-        footers += bool(lines[-1].strip(b" \r\n"))
-        stop -= len(lines.pop())
+        if not (count := footer_lines(map(cells_of, reversed(lines)), len(layout.names))):
+            break
+        for line in (lines.pop() for _ in range(count)):
+            footers += bool(line.strip(b" \r\n"))
+            stop -= len(line)
     return stop, footers
 
 
@@ -157,9 +156,5 @@ def _fill(
 
 def _require_empty_spares(cells: Cells, layout: Layout) -> None:
     for name in cells.header.names[len(layout.names) - layout.spare :]:
-        if name in cells.spellings:
-            filled = (cells.text(name).str.strip_chars() != "").to_numpy()
-        else:
-            filled = ~np.isnan(cells.column(name))
-        if filled.any():
-            raise ragged(int(cells.lines[filled.argmax()]), len(layout.names), layout)
+        if len(filled := cells.trimmed(name).is_not_null().arg_true()):
+            raise ragged(int(cells.lines[filled[0]]), len(layout.names), layout)

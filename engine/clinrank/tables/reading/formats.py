@@ -11,8 +11,6 @@ class Format(StrEnum):
     TEXT = "delimited"
     JSON = "json"
     ARFF = "arff"
-    GZIP = "gzip"
-    ZIP = "zip"
     WORKBOOK = "spreadsheet"
     PARQUET = "parquet"
     SAS = "sas"
@@ -22,9 +20,7 @@ class Format(StrEnum):
 
 
 _STARTS = {
-    Format.GZIP: rb"\x1f\x8b",
-    Format.ZIP: rb"PK\x03\x04",
-    Format.WORKBOOK: rb"\xd0\xcf\x11\xe0",
+    Format.WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     # PAR1 is also a gene, which may head a column.
     Format.PARQUET: rb"PAR1[^\w,;\t| ]",
     Format.SAS: rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf",
@@ -36,6 +32,7 @@ _FOREIGN = {
     "a PDF document": rb"%PDF",
     "an image": rb"\x89PNG|\xff\xd8\xff",
     "an archive other than gzip or zip": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!",
+    "an archive inside an archive": rb"\x1f\x8b",
     "a tar archive": rb"(?s).{257}ustar( {2})?\x00",
     "a SAS CPORT library, which only SAS can read": rb"\*\*COMPRESSED\*\*",
     "an SPSS portable file": rb"(?s).{,200}SPSS PORT FILE",

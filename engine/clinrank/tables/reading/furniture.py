@@ -28,12 +28,13 @@ CellTest = Callable[[str, pl.Series], pl.Series]
 def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Request) -> None:
     """Also report them, with the lines that were `skipped` or `blank` before now."""
     data = np.ones(cells.rows, np.bool_)
-    if not request.keep_empty_rows:
-        data[_rows_where_all(cells, lambda _, text: text.str.contains(_BLANK_OR_RULE))] = False
-    else:
-        data[_rows_where_all(cells, lambda _, text: text.str.contains("--|==|__"), True)] = False
+    # A rule or a header among the rows makes text of every column.
+    all_text = set(cells.names) <= {*cells.spellings, *cells.header.unnamed}
+    if all_text or not request.keep_empty_rows:
+        pattern = "--|==|__" if request.keep_empty_rows else _BLANK_OR_RULE
+        data[_rows_where_all(cells, lambda _, text: text.str.contains(pattern))] = False
     blank += cells.rows - int(data.sum())
-    headers = _repeated_headers(cells)
+    headers = _repeated_headers(cells) if all_text else np.empty(0, np.int64)
     data[headers] = False
     subtotals = _subtotals(cells)
     data[subtotals] = False
@@ -55,16 +56,12 @@ def drop_furniture(cells: Cells, skipped: list[str], blank: int, request: Reques
 def _repeated_headers(cells: Cells) -> Ints:
     """Of pages, or of exports pasted together, which must have their columns in one order."""
     keys = {name: name_key(name) for name in cells.spellings if name not in cells.header.unnamed}
-    if len(keys) + len(cells.header.unnamed) < len(cells.names):
-        return np.empty(0, np.int64)
 
     def names_among(text: pl.Series, allowed: list[str]) -> pl.Series:
         return text.str.strip_chars(' \f\ufeff"').str.to_lowercase().is_in(allowed)
 
     every = list(keys.values())
     rows = _rows_where_all(cells, lambda name, t: names_among(t, every if name in keys else [""]))
-    if not len(rows):
-        return rows
     same = _rows_where_all(cells, lambda name, text: names_among(text, [keys.get(name, "")]))
     mixed = np.setdiff1d(rows, same)
     for row in mixed[:_MOST_SUMMARY_ROWS].tolist():
@@ -78,11 +75,9 @@ def _repeated_headers(cells: Cells) -> Ints:
     return same
 
 
-def _rows_where_all(cells: Cells, test: CellTest, all_text: bool = False) -> Ints:
+def _rows_where_all(cells: Cells, test: CellTest) -> Ints:
     """The rows that have no number, and whose every text passes."""
     numeric = [name for name in cells.names if name not in cells.spellings]
-    if all_text and set(numeric) - set(cells.header.unnamed):
-        return np.empty(0, np.int64)
     rows = np.flatnonzero(np.isnan(cells.column(numeric[0]))) if numeric else np.arange(cells.rows)
     for name in numeric[1:]:
         if not len(rows):

@@ -1,52 +1,23 @@
-"""Finds the separator, the header and the footer among the first and last lines of a file."""
+"""Finds the header among the first lines of a file."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clinrank.errors import InputError
 from clinrank.tables.reading.cells import name_key
+from clinrank.tables.reading.lines import Dialect, count_filled, find_separator, is_blank_or_rule
 from clinrank.tables.reading.request import Request, empty_table
 from clinrank.tables.spellings import clean, is_missing
 
-# `Limits.max_cell_chars` is the limit, and gives a better error.
-csv.field_size_limit(2**31 - 1)
-
-# The earlier wins a tie. A comma is also a decimal mark.
-_SEPARATORS = "\t;|,~^\x01"
 _ROWS_COMPARED = 20
 _COLUMNS_COMPARED = 40
 _HEADER_SEARCH = 8
 _MOST_UNITS_ROWS = 3
-_RULE = re.compile(r"[\s\-=+_:|`~*\0\x1a\u2500-\u257f]*|```\w*")
-_RULE_STROKE = re.compile(r"[-=_~`\u2500-\u257f]{2}")
 # A number, a date or a time.
 _FIGURE = re.compile(r"[<>=+\-\s$]*[.,]?\d[\d\s.,:/'TZ+\-]*([eE][-+]?\d+)?%?")
-_FOOTER_WORDS = re.compile(
-    r"\b(rows?|records?|generated|printed|exported|created|source|notes?|page|end of|total"
-    r"|completion time|confidential)\b|^[#*]|^\w[\w ]*: |^(eof|trl|trailer)$",
-    re.IGNORECASE,
-)
-
-
-class Dialect(NamedTuple):
-    separator: str
-    quote: str = '"'
-    comment: str | None = None
-    escape: str | None = None
-
-    def reader(self, lines: Sequence[str], strict: bool = False) -> Any:
-        return csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=True,
-            strict=strict,
-        )
 
 
 class Row(NamedTuple):
@@ -66,33 +37,11 @@ class Layout(NamedTuple):
     skipped: tuple[str, ...] = ()
 
 
-def is_blank_or_rule(cells: Sequence[str]) -> bool:
-    joined = "".join(cells)
-    if not _RULE.fullmatch(joined):
-        return False
-    return not joined.strip(" \t\f\xa0\0\x1a") or any(map(_RULE_STROKE.search, cells))
-
-
-def is_footer(cells: Sequence[str], width: int, after_gap: bool) -> bool:
-    """A remark below the table, as opposed to a last row that is nearly empty or cut short."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    if width == 1:
-        return bool(re.fullmatch(r"\(\d+ rows?( affected)?\)", filled[0]))
-    if filled == ["\\."]:  # the end of PostgreSQL's COPY
-        return True
-    short = len(cells) < width
-    if len(filled) > max(width // 3, 2 * short, 1) or not any(map(str.isalpha, filled[0])):
-        return False
-    if _FOOTER_WORDS.search(filled[0]):
-        return short or after_gap or len(filled) == 1
-    return " " in filled[0] and (len(cells) == 1 or (after_gap and len(filled) == 1))
-
-
 def find_layout(lines: list[str], request: Request, separator: str | None = None) -> Layout:
     """`lines` are the first of the file, with their ends."""
     read = request.read
     skip = min((read.header_row or 1) - 1, len(lines))
-    dialect = Dialect(separator or read.separator or _separator(lines[skip:]))
+    dialect = Dialect(separator or read.separator or find_separator(lines[skip:]))
     rows = [row for row in _rows(lines, skip, dialect) if not is_blank_or_rule(row.cells)]
     if not rows:
         raise empty_table(
@@ -140,54 +89,21 @@ def _rows(lines: list[str], skip: int, dialect: Dialect) -> list[Row]:
     return rows
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that splits the most lines into the same number of fields."""
-    text = "".join(lines)
-    present = [separator for separator in _SEPARATORS if separator in text]
-    if len(present) == 1 and present[0] in lines[0]:
-        return present[0]
-    shapes = {}
-    for separator in present:
-        widths = Counter(len(cells) for cells in Dialect(separator).reader(lines))
-        split = [(rows, width) for width, rows in widths.items() if width > 1]
-        rows, width = max(split, default=(0, 0))
-        # A header may lack the spare separator that ends every data row.
-        shapes[separator] = rows + (separator != "," and width > 2 and widths[width - 1] > 0), width
-    most = max((rows for rows, _ in shapes.values()), default=0)
-    if 2 * most <= len(lines) and _splits_at_spaces(lines):
-        return " "
-    if not most:
-        return ","
-    tied = {separator: width for separator, (rows, width) in shapes.items() if rows == most}
-    return next(mark for mark, width in tied.items() if 2 * width >= max(tied.values()))
-
-
-def _splits_at_spaces(lines: list[str]) -> bool:
-    """As R's `write.table` does by default."""
-    header, *body = (_filled(cells) for cells in Dialect(" ").reader([*lines, ""]))
-    widths = set(body) - {0}
-    return header > 2 and widths in ({header}, {header + 1})
-
-
 def _usual_width(rows: list[Row]) -> int:
     return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-
-
-def _filled(cells: Sequence[str]) -> int:
-    return len(cells) - cells.count("")
 
 
 def _first_table_row(rows: list[Row], has_header: bool) -> int:
     """Titles fill few cells, and group names above a header fewer than the header."""
     # Not the very fullest row, which may be two that lost the line break between them.
-    widest = sorted(_filled(row.cells) for row in rows)[len(rows) * 9 // 10]
+    widest = sorted(count_filled(row.cells) for row in rows)[len(rows) * 9 // 10]
     if not has_header:
-        return next(at for at, row in enumerate(rows) if _filled(row.cells) >= min(widest, 3))
+        return next(at for at, row in enumerate(rows) if count_filled(row.cells) >= min(widest, 3))
     at = next(
         (
             at
             for at, row in enumerate(rows)
-            if 2 * _filled(row.cells) > widest and not row.cells[0].startswith("# ")
+            if 2 * count_filled(row.cells) > widest and not row.cells[0].startswith("# ")
             if not row.cells[0].rstrip().endswith(":")
         ),
         0,
@@ -203,7 +119,7 @@ def _first_table_row(rows: list[Row], has_header: bool) -> int:
 def _under_merged_names(header: Row, above: Row) -> Row:
     """In a header of two rows, a column outside every group has its name in the upper one."""
     adjacent = above.last_line + 1 == header.line and len(above.cells) == len(header.cells)
-    is_title = _filled(above.cells) < 2 or above.cells[0].rstrip().endswith(":")
+    is_title = count_filled(above.cells) < 2 or above.cells[0].rstrip().endswith(":")
     if is_title or not adjacent or any(map(_FIGURE.fullmatch, header.cells[:_COLUMNS_COMPARED])):
         return header
     pairs = zip(header.cells, above.cells, strict=True)

@@ -15,7 +15,8 @@ from clinrank.tables.codes import count_codes, encode_text
 from clinrank.tables.reading.blocks import Block
 from clinrank.tables.reading.cells import EXACT_INTEGERS
 from clinrank.tables.reading.content import decoded
-from clinrank.tables.reading.layout import Dialect, Layout
+from clinrank.tables.reading.layout import Layout
+from clinrank.tables.reading.lines import Dialect
 from clinrank.tables.reading.strict_rows import read_rows
 from clinrank.tables.spellings import MISSING_CODES
 
@@ -74,7 +75,7 @@ class BlockParser:
         """Numbers straight from the bytes, if each line is a row that fits the plan."""
         rows, kinds = self.tally.lines, (pl.Float64(), pl.String())
         separators_in_cells = self.tally.separators - rows * (self.width - 1)
-        if separators_in_cells < 0:
+        if separators_in_cells < 0 or b"\n" not in self.data:
             return None
         columns = _read_columns(
             self.data,
@@ -127,7 +128,7 @@ class BlockParser:
             return None
         is_mark = columns[0].eq_missing(_ROW_MARK)
         places = np.arange(len(rows) + 1) * (self.width + 1)
-        if not np.array_equal(is_mark.arg_true().to_numpy(), places):
+        if not np.array_equal(np.flatnonzero(is_mark.to_numpy()), places):
             return None
         return columns[0].filter(~is_mark).rechunk(), np.array(lines, np.int64), blank
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -41,17 +42,11 @@ def json_columns(content: bytes, request: Request) -> list[pl.Series]:
 
 def _documents(text: str) -> list[Any]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    documents = []
-
-    def skip_space(position: int) -> int:
-        return found.end() if (found := _SPACE.match(text, position)) else position
-
-    position = skip_space(0)
+    documents, position = [], 0
     try:
-        while position < len(text):
-            document, position = decoder.raw_decode(text, position)
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            document, position = decoder.raw_decode(text, space.end())
             documents.append(document)
-            position = skip_space(position)
     except json.JSONDecodeError as error:
         detail = f"The JSON is not valid at line {error.lineno}, column {error.colno}: {error.msg}."
         raise InputError("invalid_json", detail) from None
@@ -107,7 +102,7 @@ def _lists_of_objects(wrapper: dict[str, Any]) -> Iterator[list[Any]]:
 def _columns(records: list[Any], request: Request) -> Columns:
     if not all(isinstance(record, dict) for record in records):
         raise _not_a_table()
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     request.limit_shape(len(records), len(names))
     request.limit_unpacked(8 * len(records) * len(names))
     return {name: [record.get(name) for record in records] for name in names}
@@ -124,11 +119,19 @@ def _by_index(columns: dict[str, dict[str, Any]]) -> Columns:
 def _flattened(columns: Columns, request: Request, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """A column of objects gives one for each of their fields, as in `labs.sodium`."""
     for name, values in columns.items():
-        if set(map(type, values)) - {type(None)} == {dict} and any(values):
+        if _have_fields(values):
             fields = _columns([value or {} for value in values], request)
             yield from _flattened(fields, request, f"{prefix}{name}.")
         else:
             yield prefix + name, values
+
+
+def _have_fields(values: list[Any]) -> bool:
+    """Not objects whose keys differ from row to row, as dates do: those keys are patient data."""
+    if not all(value is None or isinstance(value, dict) for value in values):
+        return False
+    objects = list(filter(None, values))
+    return bool(objects) and len(set().union(*objects)) <= 2 * max(map(len, objects))
 
 
 def _not_a_table() -> InputError:

@@ -6,20 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from clinrank.errors import InputError
 from clinrank.tables.reading.arff import read_arff
 from clinrank.tables.reading.cells import Cells
-from clinrank.tables.reading.content import (
-    Content,
-    as_utf8,
-    content_of,
-    gunzipped,
-    pieces,
-    unzipped,
-)
+from clinrank.tables.reading.content import Content, as_utf8, content_of, pieces, unpack
 from clinrank.tables.reading.delimited import HEAD_BYTES, read_delimited
 from clinrank.tables.reading.formats import Format, format_of, text_format_of, unsupported
 from clinrank.tables.reading.frames import read_pandas, read_series
@@ -65,20 +57,15 @@ def _sha256(content: Content) -> str:
 
 
 def _read_content(content: Content, request: Request) -> Cells:
+    if (unpacked := unpack(content, request)) is not None:
+        content = unpacked
+        if unpack(content, request) is not None:
+            raise unsupported("an archive inside an archive")
     format = format_of(content[:HEAD_BYTES])
-    if format is Format.GZIP:
-        content = gunzipped(content, request)
-        format = format_of(content[:HEAD_BYTES])
-    if format is Format.ZIP and (member := unzipped(content, request)) is not None:
-        content, format = member, format_of(member)
-        if format is Format.ZIP and unzipped(content, request) is not None:
-            format = Format.GZIP
-    if format is Format.GZIP:
-        raise unsupported("an archive inside an archive")
     if format is Format.TEXT:
         content = as_utf8(content, request)
         format = text_format_of(content[:HEAD_BYTES])
-    request.reading.format = (Format.WORKBOOK if format is Format.ZIP else format).value
+    request.reading.format = format.value
     match format:
         case Format.TEXT:
             return read_delimited(content, request)
@@ -88,7 +75,7 @@ def _read_content(content: Content, request: Request) -> Cells:
             return read_arff(content[:], request)
         case Format.PARQUET:
             return read_parquet(content, request)
-        case Format.WORKBOOK | Format.ZIP:
+        case Format.WORKBOOK:
             return read_workbook(content[:], request)
     return read_statistical(content[:], format, request)
 
@@ -109,7 +96,7 @@ def _empty_unnamed(cells: Cells, request: Request) -> set[str]:
     empty = {
         name
         for name in cells.header.unnamed
-        if name not in request.required and _comparable(cells, name).null_count() == cells.rows
+        if name not in request.required and cells.trimmed(name).is_null().all()
     }
     if empty:
         message = f"Ignored {counted(len(empty), 'column')} with neither a name nor a value."
@@ -121,8 +108,7 @@ def _exact_repeats(cells: Cells, request: Request) -> set[str]:
     """A join often brings its key twice."""
     names = cells.header.names
     for first, later in cells.header.repeats:
-        one, other = _comparable(cells, names[first]), _comparable(cells, names[later])
-        if not one.equals(other, check_names=False):
+        if not cells.trimmed(names[first]).equals(cells.trimmed(names[later]), check_names=False):
             line = f" on line {row}" if (row := request.reading.header_row) else ""
             detail = (
                 f"Columns {first + 1} and {later + 1} are both named {names[first]!r}{line}, "
@@ -132,11 +118,3 @@ def _exact_repeats(cells: Cells, request: Request) -> set[str]:
         message = f"Column {later + 1} repeats {names[first]!r} exactly, and was ignored."
         request.remarks.note("repeated_column", message, [names[first]])
     return {names[later] for _, later in cells.header.repeats}
-
-
-def _comparable(cells: Cells, name: str) -> pl.Series:
-    """The column's cells, with null for an empty one."""
-    if name not in cells.spellings:
-        return pl.Series(np.array(cells.column(name)), nan_to_null=True)
-    text = cells.text(name).str.strip_chars()
-    return text.set(text == "", None)

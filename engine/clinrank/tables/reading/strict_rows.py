@@ -5,7 +5,8 @@ import io
 from typing import NamedTuple
 
 from clinrank.errors import InputError
-from clinrank.tables.reading.layout import Layout, is_blank_or_rule
+from clinrank.tables.reading.layout import Layout
+from clinrank.tables.reading.lines import is_blank_or_rule
 from clinrank.tables.remarks import counted
 
 

@@ -10,7 +10,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -72,7 +71,7 @@ def _limit_rectangles(content: bytes, request: Request) -> None:
 def _require_formula_results(cells: Cells, content: bytes) -> None:
     """A library such as openpyxl saves formulas without working them out."""
     numeric = set(cells.names).difference(cells.header.unnamed, cells.spellings)
-    empty = sorted(name for name in numeric if np.isnan(cells.column(name)).all())
+    empty = sorted(name for name in numeric if cells.trimmed(name).is_null().all())
     if empty and any(len(_UNSAVED.findall(xml)) >= cells.rows for xml in _worksheets(content)):
         detail = (
             f"The workbook has formulas without results, which leaves {listed(map(repr, empty))} "
