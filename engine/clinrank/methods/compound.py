@@ -67,7 +67,7 @@ def _correlations(table: Table, outcome: Outcome) -> Floats:
     last_class = np.argmax(outcome.y)
     correlation = by_contrast @ direction * np.copysign(1, direction @ contrasts[:, last_class])
     # So scaled, a category's levels add up to its own best prediction of the outcome.
-    several = np.bincount(fitted.source)[fitted.source] > 1
+    several = fitted.sizes(table)[fitted.source] > 1
     return correlation * np.where(several, 1 - fitted.center, 1)
 
 

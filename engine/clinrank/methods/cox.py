@@ -1,13 +1,12 @@
 """One proportional hazards model for each column (Cox, "Regression models and life-tables")."""
 
 import numpy as np
-from scipy import special
 
 from clinrank import threads
 from clinrank.arrays import Bools, Floats
-from clinrank.methods.common.design import design, encoding
+from clinrank.methods.common.design import design, encoding, most_terms
 from clinrank.methods.common.elimination import independent_terms
-from clinrank.methods.common.significance import log_p_chi2
+from clinrank.methods.common.significance import log_p_chi2, z_of
 from clinrank.methods.common.survival import RiskSets, fit_cox
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
@@ -19,9 +18,7 @@ _UNBOUNDED = "a hazard ratio is zero, infinite or undefined, so z is from the li
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
-    covariates = outcome.covariates
-    fixed = 0 if covariates is None else np.maximum(covariates.level_counts - 1, 1).sum()
-    sizes = np.maximum(table.level_counts - 1, 1) + fixed
+    sizes = most_terms(table) + most_terms(outcome.covariates).sum()
     return 1e6 + table.rows * float((50 + 4 * sizes * (sizes + 3)).sum())
 
 
@@ -31,7 +28,7 @@ def cox(table: Table, outcome: Outcome) -> Scores:
     sooner."""
     risk_sets, fixed = RiskSets.of(outcome), _covariate_terms(outcome)
     terms = design(table, False)
-    sizes = np.bincount(encoding(table, False).source, minlength=table.width)
+    sizes = encoding(table, False).sizes(table)
     starts = sizes.cumsum() - sizes
     statistic, sign = np.full(table.width, np.nan), np.ones(table.width)
     unbounded = np.zeros(table.width, np.bool_)
@@ -51,7 +48,7 @@ def cox(table: Table, outcome: Outcome) -> Scores:
     threads.each(test, batches, work=_cost(table, outcome, None) / max(len(batches), 1))
 
     log_p = log_p_chi2(statistic, sizes)
-    z = np.where(sizes == 1, np.sqrt(statistic), np.abs(special.ndtri_exp(log_p - np.log(2))))
+    z = z_of(statistic, sizes, log_p)
     # Which of two levels is the reference is arbitrary, so a category has no sign.
     signed = np.where(table.categorical, z, sign * z)
     notes = dict.fromkeys(np.flatnonzero(unbounded).tolist(), _UNBOUNDED)

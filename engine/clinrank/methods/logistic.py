@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from clinrank import progress
 from clinrank.arrays import Bools, Floats, Ints
@@ -20,7 +19,7 @@ from clinrank.methods.common.predictors import (
     term_labels,
 )
 from clinrank.methods.common.ridge import Ridge, curvature_cost
-from clinrank.methods.common.significance import log_p_chi2, log_p_f
+from clinrank.methods.common.significance import log_p_chi2, log_p_f, z_of
 from clinrank.methods.details import MOST_LISTED, Coefficient, Details
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
@@ -87,7 +86,7 @@ def logistic(table: Table, outcome: Outcome) -> Scores:
         log_p = log_p_f(statistic / df, df, free)
     aliased = (everything.sizes > 0) & (df == 0)
     scores = Scores(
-        _as_z(statistic, df, log_p),
+        z_of(statistic, df, log_p),
         log_p=log_p,
         notes=dict.fromkeys(np.flatnonzero(aliased).tolist(), _ALIASED)
         | dict.fromkeys(np.flatnonzero(separated).tolist(), _SEPARATED),
@@ -125,15 +124,9 @@ def _penalised(predictors: Predictors, reason: str) -> Scores:
         "a ridge penalty, so they order the columns but give no p-values."
     )
     return Scores(
-        _as_z(statistic, df, log_p_chi2(statistic, df)),
+        z_of(statistic, df, log_p_chi2(statistic, df)),
         warnings=[Notice(code="penalised_fit", message=message)],
     )
-
-
-def _as_z(statistic: Floats, df: Ints, log_p: Floats) -> Floats:
-    """With several degrees of freedom, the z that has the same p-value."""
-    z = np.abs(special.ndtri_exp(log_p - np.log(2)))
-    return np.where(df == 1, np.sqrt(statistic), z)
 
 
 def _details(

@@ -100,7 +100,7 @@ class Correlations:
 @shared
 def correlations(table: Table) -> Correlations:
     fitted = encoding(table, True)
-    terms = np.bincount(fitted.source, minlength=table.width)
+    terms = fitted.sizes(table)
     weights = np.sqrt(np.where(terms[fitted.source] > 1, 1 - fitted.center, 1.0))
     return Correlations(table, fitted.source, weights, terms - (terms > 1) * 1.0)
 

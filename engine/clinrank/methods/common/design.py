@@ -50,6 +50,10 @@ class Encoding:
     center: Floats
     scale: Floats
 
+    def sizes(self, table: Table) -> Ints:
+        """How many terms each column has."""
+        return np.bincount(self.source, minlength=table.width)
+
     def matrix(self, table: Table) -> Floats:
         """(terms, rows), for a table with the columns and levels of the fitted one."""
         terms = np.empty((len(self.source), table.rows))
@@ -90,6 +94,11 @@ def encoding(table: Table, every_level: bool) -> Encoding:
 def design(table: Table, every_level: bool) -> Floats:
     """The table under its own encoding, as (terms, rows). Shared, so never change it."""
     return encoding(table, every_level).matrix(table)
+
+
+def most_terms(table: Table | None) -> Ints:
+    """At most how many terms each column has, for estimates of cost."""
+    return np.zeros(0, np.int64) if table is None else np.maximum(table.level_counts - 1, 1)
 
 
 def sum_over_rows(part: Callable[[int, int], Floats], rows: int, width: int, work: float) -> Floats:

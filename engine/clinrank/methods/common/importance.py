@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank import threads
-from clinrank.arrays import Floats, Ints
+from clinrank.arrays import Floats, Ints, kernel
 from clinrank.methods.common.bins import quantile_bins
-from clinrank.methods.common.trees import Sample, Tree, add_trees
+from clinrank.methods.common.growing import grow
+from clinrank.methods.common.permuting import permute
+from clinrank.methods.common.trees import Sample, Tree, random_below
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.sampling import shuffled_rows
 from clinrank.tables.table import Table
@@ -61,19 +63,49 @@ def tree_cost(rows: int, width: int, classes: int, tries: int | None) -> float:
     return 5 * width + rows * math.log2(rows + 1) * (15 + each_try * tries_of(width, tries))
 
 
+@kernel
+def _add_trees(sample: Sample, tries: int, seeds: Ints, tree: Tree, sums: Floats) -> int:
+    """Grow a tree for each uint64 seed, and add its importances and their squares to `sums`.
+
+    Gives the number of trees that had rows out of bag.
+    """
+    patients, size = sample.patients, len(sample.y)
+    weights, rises, counted = np.empty(size, np.uint32), np.empty(len(sample.codes)), 0
+    inside, outside = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    for number in range(len(seeds)):
+        state, draws = seeds[number : number + 1], np.zeros(patients.max() + 1, np.uint32)
+        for _ in range(len(draws)):
+            draws[np.uint64(random_below(state, len(draws)))] += 1
+        drawn = 0
+        for row in range(size):
+            weights[row] = draws[np.uint64(patients[row])]
+            inside[np.uint64(drawn)] = outside[np.uint64(row - drawn)] = row
+            drawn += weights[row] > 0
+        if drawn == size:
+            continue
+        grow(sample, weights, inside[:drawn], tries, state, tree)
+        rises[:] = 0
+        permute(sample, outside[: size - drawn], state, tree, rises)
+        for j in range(len(rises)):
+            sums[0, j] += rises[j] / (size - drawn)
+            sums[1, j] += (rises[j] / (size - drawn)) ** 2
+        counted += 1
+    return counted
+
+
 def importance(
     sample: Sample, trees: int, tries: int | None, rng: np.random.Generator, *, report: bool
 ) -> Importance:
     width, rows = sample.codes.shape
 
-    def grow(seeds: Ints) -> tuple[int, Floats]:
+    def batch(seeds: Ints) -> tuple[int, Floats]:
         sums = np.zeros((2, width))
-        return add_trees(sample, tries_of(width, tries), seeds, Tree.for_rows(rows), sums), sums
+        return _add_trees(sample, tries_of(width, tries), seeds, Tree.for_rows(rows), sums), sums
 
     work = trees * tree_cost(rows, width, sample.classes, tries)
     batches = min(trees, 200, max(_FEWEST_BATCHES, int(work / _BATCH_OPERATIONS)))
     seeds = np.array_split(rng.integers(2**64, size=trees, dtype=np.uint64), batches)
-    counts, sums = zip(*threads.each(grow, seeds, report=report, work=work / batches), strict=True)
+    counts, sums = zip(*threads.each(batch, seeds, report=report, work=work / batches), strict=True)
     counted = max(sum(counts), 1)
     mean, mean_square = sum(sums[1:], sums[0]) / counted
     error = np.sqrt(np.maximum(mean_square - mean**2, 0) / counted)

@@ -11,7 +11,7 @@ import numpy as np
 from clinrank import threads
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.errors import InputError
-from clinrank.methods.common.design import encoding, gram
+from clinrank.methods.common.design import encoding, gram, most_terms
 from clinrank.methods.common.likelihood import LeastSquares, Likelihood, Logistic
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Task
@@ -129,8 +129,7 @@ def targets(outcome: Outcome) -> Floats:
 
 def term_count(table: Table, outcome: Outcome) -> int:
     """At most how many terms the model has, for estimates of cost."""
-    tables = [table] if outcome.covariates is None else [table, outcome.covariates]
-    return 1 + sum(int(np.maximum(part.level_counts - 1, 1).sum()) for part in tables)
+    return int(1 + most_terms(table).sum() + most_terms(outcome.covariates).sum())
 
 
 def serial_if_thin(method: Callable[..., Scores]) -> Callable[..., Scores]:
@@ -180,8 +179,7 @@ class _Terms:
         return terms
 
     def predictors(self, model: Likelihood) -> Predictors:
-        sizes = np.bincount(encoding(self._table, False).source, minlength=self._table.width)
-        return Predictors(model, self._fixed, sizes)
+        return Predictors(model, self._fixed, encoding(self._table, False).sizes(self._table))
 
 
 def _occurring(outcome: Outcome) -> tuple[Ints, int]:

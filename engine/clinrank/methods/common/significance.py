@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from clinrank.arrays import Floats
+from clinrank.arrays import Floats, Ints
 
 Z_95 = 1.959963984540054
 _UNDERFLOW = 1e-280
@@ -37,6 +37,11 @@ def log_p_f(statistic: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Floats:
         return leading - np.log(a) - special.betaln(a, b) + np.log(series)
 
     return _log_tail(special.fdtrc(df1, df2, statistic), far_tail, statistic, df1, df2)
+
+
+def z_of(statistic: Floats, df: Ints, log_p: Floats) -> Floats:
+    """The root of a test's statistic; with several degrees of freedom, the z of its p-value."""
+    return np.where(df == 1, np.sqrt(statistic), np.abs(special.ndtri_exp(log_p - np.log(2))))
 
 
 def _log_tail(p: Floats, far_tail: Callable[..., Floats], *arguments: ArrayLike) -> Floats:
