@@ -13,7 +13,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import permutation_importance
 
 from benchmarks import timing
-from benchmarks.model_tables import compare_outside, frame_of, ranking, split, title, values
+from benchmarks.model_tables import (
+    Outside,
+    compare,
+    frame_of,
+    split,
+    values,
+)
 
 TREES = 100
 
@@ -43,8 +49,8 @@ def against_pyfru(frame):
         return f"r {correlation(values(ours), first)}; its seeds {correlation(first, second)}"
 
     python = sys.executable if find_spec("pyfru") else os.environ.get("PYFRU_PYTHON")
-    ours, command = ranking(frame, "forest", trees=TREES), [python, "-c", PYFRU]
-    compare_outside(frame, "forest", "pyfru", ours, command, target=4, agreement=agreement)
+    peer = Outside([python, "-c", PYFRU])
+    compare(frame, "forest", "pyfru", peer, 4, agreement, trees=TREES)
 
 
 def against_scikit_learn(frame):
@@ -57,14 +63,10 @@ def against_scikit_learn(frame):
         found = permutation_importance(forest, x[:held], y[:held], n_repeats=1, random_state=0)
         return found.importances_mean
 
-    timing.compare(
-        title("forest", frame),
-        "scikit-learn",
-        ranking(frame, "forest", trees=TREES),
-        peer,
-        target=15,
-        agreement=lambda ours, theirs: f"r {correlation(values(ours), theirs)}",
-    )
+    def agreement(ours, theirs):
+        return f"r {correlation(values(ours), theirs)}"
+
+    compare(frame, "forest", "scikit-learn", peer, 15, agreement, trees=TREES)
 
 
 def boruta(frame):
@@ -80,8 +82,7 @@ def boruta(frame):
         mine, theirs = {int(name[1:]) for name in ours.selected}, set(np.flatnonzero(fit.support_))
         return f"{len(mine)} and {len(theirs)} confirmed, {len(mine & theirs)} by both"
 
-    ours = ranking(frame, "boruta", trees=TREES, runs=50)
-    timing.compare(title("boruta", frame), "BorutaPy", ours, peer, target=2, agreement=agreement)
+    compare(frame, "boruta", "BorutaPy", peer, 2, agreement, alone=False, trees=TREES, runs=50)
 
 
 def main():

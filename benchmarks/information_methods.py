@@ -1,9 +1,10 @@
-"""The methods on binned columns, each as a whole call, against Weka, praznik and mrmrs.
+"""The methods on binned columns against Weka, praznik and mrmrs.
 
 Weka needs Java, and the rows for praznik need `Rscript` on the path, with that package.
 """
 
 import logging
+from functools import partial
 
 import mrmrs
 import numpy as np
@@ -14,16 +15,13 @@ from weka.core.dataset import create_instances_from_matrices
 from weka.filters import Filter
 
 from benchmarks import timing
-from benchmarks.linear_methods import in_r
 from benchmarks.model_tables import (
-    compare_outside,
+    compare,
     frame_of,
-    largest_difference,
+    in_r,
     order,
-    ranking,
+    same_values,
     split,
-    title,
-    values,
 )
 from clinrank import threads
 
@@ -72,36 +70,23 @@ def weka_subset(data):
 def against_weka(frame):
     data = weka_table(frame)
     for method, name in WEKA.items():
-        timing.compare(
-            title(method, frame),
-            "Weka",
-            ranking(frame, method),
-            lambda name=name: weka_scores(data, name),
-            target=2,
-            agreement=lambda ours, theirs: largest_difference(values(ours), theirs),
-        )
-    timing.compare(
-        title("cfs", frame),
-        "Weka, subset only",
-        ranking(frame, "cfs", zero_is_redundant=True),
-        lambda: weka_subset(data),
-        target=2,
-        agreement=lambda ours, theirs: (
-            "same subset" if {*ours.selected} == theirs else "**differs**"
-        ),
-    )
+        compare(frame, method, "Weka", partial(weka_scores, data, name), 2, same_values)
+
+    def agreement(ours, theirs):
+        return "same subset" if {*ours.selected} == theirs else "**differs**"
+
+    peer, options = partial(weka_subset, data), {"zero_is_redundant": True}
+    compare(frame, "cfs", "Weka, subset only", peer, 2, agreement, alone=False, **options)
 
 
 def against_mrmrs(frame):
     x, y = map(pl.from_pandas, split(frame))
-    timing.compare(
-        title("mrmr", frame) + ", correlation form",
-        "mrmrs",
-        ranking(frame, "mrmr", str(PICKS), measure="correlation"),
-        lambda: [int(pick.name[1:]) for pick in mrmrs.mrmr(x, y, PICKS, "classification")],
-        target=5,
-        agreement=same_head,
-    )
+
+    def peer():
+        return [int(pick.name[1:]) for pick in mrmrs.mrmr(x, y, PICKS, "classification")]
+
+    note = ", correlation form"
+    compare(frame, "mrmr", "mrmrs", peer, 5, same_head, note, PICKS, measure="correlation")
 
 
 def against_praznik(frame):
@@ -109,15 +94,7 @@ def against_praznik(frame):
     frame = np.sign(frame.round()).assign(y=frame["y"]).astype(float)
     for method in ("mrmr", "jmi", "cmim"):
         call = f"{{ {AS_FACTORS}; {method.upper()}(x, y, {PICKS})$selection - 1 }}"
-        compare_outside(
-            frame,
-            method,
-            "praznik",
-            ranking(frame, method, str(PICKS), bins=3),
-            in_r("praznik", call),
-            target=2,
-            agreement=same_head,
-        )
+        compare(frame, method, "praznik", in_r("praznik", call), 2, same_head, count=PICKS, bins=3)
 
 
 def main():

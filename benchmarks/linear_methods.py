@@ -3,7 +3,6 @@
 The rows for leaps and glmnet need `Rscript` on the path, with those packages.
 """
 
-import shutil
 import warnings
 
 import numpy as np
@@ -18,53 +17,30 @@ from statsmodels.api import Logit, MNLogit, add_constant
 
 from benchmarks import timing
 from benchmarks.model_tables import (
-    compare_outside,
+    compare,
     frame_of,
+    in_r,
     largest_difference,
     order,
     ranking,
+    same_values,
     split,
     standardised,
-    title,
-    values,
 )
 from clinrank.methods.lasso import PATH
-
-R_SCRIPT = """
-suppressMessages(library({package})); given <- commandArgs(TRUE)
-x <- matrix(readBin(given[1], "double", file.size(given[1]) / 8), as.integer(given[2]))
-y <- x[, ncol(x)]; x <- x[, -ncol(x)]; times <- c()
-while (length(times) < 5 && sum(times) < 3) {{
-  start <- Sys.time(); answer <- {call}
-  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
-}}
-cat("[", paste(c(min(times), answer), collapse = ","), "]")
-"""
-
-
-def in_r(package, call):
-    script = R_SCRIPT.format(package=package, call=call).strip()
-    return [
-        shutil.which("Rscript"),
-        *(part for line in script.split("\n") for part in ("-e", line)),
-    ]
-
-
-def same(ours, theirs):
-    return "same order" if list(ours) == list(theirs) else "**differs**"
 
 
 def forward(frame, count):
     x, y = split(frame)
     y = np.eye(y.max() + 1)[y][:, 1:] if y.nunique() < 20 else y
-    timing.compare(
-        f"{title('forward', frame)}, best {count}",
-        "fastcan",
-        ranking(frame, "forward", str(count)),
-        lambda: FastCan(count, verbose=0).fit(x, y).indices_,
-        target=3,
-        agreement=lambda ours, theirs: same(order(ours)[:count], theirs),
-    )
+
+    def peer():
+        return FastCan(count, verbose=0).fit(x, y).indices_
+
+    def agreement(ours, theirs):
+        return "same order" if order(ours)[:count] == list(theirs) else "**differs**"
+
+    compare(frame, "forward", "fastcan", peer, 3, agreement, f", best {count}", count)
 
 
 def regsubsets(frame, method, search):
@@ -73,8 +49,7 @@ def regsubsets(frame, method, search):
         return f"RSS {largest_difference(found / rss[: len(found)], 1)}"
 
     call = f'summary(regsubsets(x, y, nvmax = ncol(x), method = "{search}", really.big = TRUE))$rss'
-    ours, command = ranking(frame, method), in_r("leaps", call)
-    compare_outside(frame, method, "R leaps", ours, command, target=2, agreement=agreement)
+    compare(frame, method, "R leaps", in_r("leaps", call), 2, agreement, alone=False)
 
 
 def logistic(frame):
@@ -92,18 +67,16 @@ def logistic(frame):
         return np.abs(fit.coef_[0]) / np.sqrt(np.linalg.inv(terms.T @ terms).diagonal()[1:])
 
     def agreement(ours, z):
-        return "see the tests" if z is None else largest_difference(values(ours), z)
+        return "see the tests" if z is None else same_values(ours, z)
 
     peers = {"statsmodels": statsmodels} | ({"scikit-learn": scikit_learn} if y.max() < 2 else {})
     for name, peer in peers.items():
-        ours = ranking(frame, "logistic")
-        timing.compare(title("logistic", frame), name, ours, peer, target=2, agreement=agreement)
+        compare(frame, "logistic", name, peer, 2, agreement)
 
 
 def lasso_path(frame):
     """glmnet gets our penalties, and stops at as many columns as we do."""
-    ours = ranking(frame, "lasso")
-    result, x, y = ours(), standardised(frame), frame["y"].to_numpy()
+    result, x, y = ranking(frame, "lasso")(), standardised(frame), frame["y"].to_numpy()
     highest = np.abs(x.T @ (y - y.mean())).max() / len(y)
     chosen = np.abs(highest * PATH - result.details["lasso"].penalty).argmin() + 1
     call = (
@@ -111,80 +84,54 @@ def lasso_path(frame):
         f"control = list(dfmax = {2 * len(result.selected) + 10}, pmax = ncol(x)))"
         f"$beta[, {chosen}])"
     )
-    spread = frame.iloc[:, :-1].std().to_numpy()
-    compare_outside(
-        frame,
-        "lasso",
-        "R glmnet",
-        ours,
-        in_r("glmnet", call),
-        target=2,
-        agreement=lambda ours, theirs: largest_difference(values(ours), theirs * spread),
-    )
+
+    def agreement(ours, theirs):
+        return same_values(ours, theirs * frame.iloc[:, :-1].std().to_numpy())
+
+    compare(frame, "lasso", "R glmnet", in_r("glmnet", call), 2, agreement)
 
 
 def lasso_at_one_penalty(frame, penalty):
-    timing.compare(
-        f"{title('lasso', frame)}, one penalty",
-        "skglm",
-        ranking(frame, "lasso", penalty=penalty),
-        lambda: SparseLogisticRegression(penalty, tol=1e-6).fit(standardised(frame), frame["y"]),
-        target=2,
-        agreement=lambda ours, fit: largest_difference(values(ours), np.abs(fit.coef_[0])),
-    )
+    def peer():
+        fit = SparseLogisticRegression(penalty, tol=1e-6).fit(standardised(frame), frame["y"])
+        return np.abs(fit.coef_[0])
+
+    compare(frame, "lasso", "skglm", peer, 2, same_values, ", one penalty", penalty=penalty)
 
 
 def lasso_by_bic(frame):
-    def agreement(ours, fit):
-        return f"{len(ours.selected)} columns; the peer {np.count_nonzero(fit.coef_)}"
+    def peer():
+        return np.count_nonzero(LassoLarsIC("bic").fit(standardised(frame), frame["y"]).coef_)
 
-    timing.compare(
-        title("lasso", frame),
-        "scikit-learn LassoLarsIC",
-        ranking(frame, "lasso"),
-        lambda: LassoLarsIC("bic").fit(standardised(frame), frame["y"]),
-        target=2,
-        agreement=agreement,
-    )
+    def agreement(ours, count):
+        return f"{len(ours.selected)} columns; the peer {count}"
+
+    compare(frame, "lasso", "scikit-learn LassoLarsIC", peer, 2, agreement, alone=False)
 
 
 def rfe(frame):
-    def agreement(ours, fit):
-        return f"rank correlation {np.corrcoef(np.argsort(order(ours)), fit.ranking_)[0, 1]:.3f}"
+    def peer():
+        model = LogisticRegression() if frame["y"].nunique() < 20 else Ridge()
+        return RFE(model, n_features_to_select=1).fit(standardised(frame), frame["y"]).ranking_
 
-    model = LogisticRegression() if frame["y"].nunique() < 20 else Ridge()
-    timing.compare(
-        title("rfe", frame),
-        "scikit-learn",
-        ranking(frame, "rfe"),
-        lambda: RFE(model, n_features_to_select=1).fit(standardised(frame), frame["y"]),
-        target=2,
-        agreement=agreement,
-    )
+    def agreement(ours, ranks):
+        return f"rank correlation {np.corrcoef(np.argsort(order(ours)), ranks)[0, 1]:.3f}"
+
+    compare(frame, "rfe", "scikit-learn", peer, 2, agreement, alone=False)
 
 
 def components(frame):
     x = split(frame)[0]
 
-    def shares(pca):
-        return pca.explained_variance_ratio_ @ pca.components_**2
+    def pca():
+        fit = make_pipeline(StandardScaler(), PCA(3)).fit(x)[-1]
+        return fit.explained_variance_ratio_ @ fit.components_**2
 
-    timing.compare(
-        title("pca", frame),
-        "scikit-learn",
-        ranking(frame, "pca", components=3),
-        lambda: make_pipeline(StandardScaler(), PCA(3)).fit(x)[-1],
-        target=1,
-        agreement=lambda ours, pca: largest_difference(values(ours), shares(pca)),
-    )
-    timing.compare(
-        title("factor_analysis", frame),
-        "scikit-learn",
-        ranking(frame, "factor_analysis", components=3),
-        lambda: make_pipeline(StandardScaler(), FactorAnalysis(3)).fit(x)[-1],
-        target=2,
-        agreement=lambda ours, fit: largest_difference(values(ours), 1 - fit.noise_variance_),
-    )
+    def factors():
+        return 1 - make_pipeline(StandardScaler(), FactorAnalysis(3)).fit(x)[-1].noise_variance_
+
+    compare(frame, "pca", "scikit-learn", pca, 1, same_values, components=3)
+    compare(frame, "factor_analysis", "scikit-learn", factors, 2, same_values, components=3)
 
 
 def main():

@@ -1,6 +1,7 @@
-"""The methods on neighbours and ranks, each as a whole call, against its fastest peer."""
+"""The methods on neighbours and ranks, each against its fastest peer."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,11 +11,13 @@ from scipy import special, stats
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from benchmarks import timing
-from benchmarks.model_tables import frame_of, largest_difference, ranking, split, title, values
+from benchmarks.model_tables import (
+    compare,
+    frame_of,
+    same_values,
+    split,
+)
 from clinrank import threads
-from clinrank.methods import RANKERS
-from clinrank.tables.table import Table
-from tests.samples import classes_of, continuous_of, table_of
 
 
 def by_column(function, x):
@@ -54,51 +57,25 @@ def scipy_spacings(x, y):
     return np.maximum(entropy(x) - within, 0)
 
 
-def compare(method, peer_name, peer, frame, target=2, **options):
-    x, y = split(frame)
-    timing.compare(
-        title(method, frame),
-        peer_name,
-        ranking(frame, method, **options),
-        lambda: peer(x, y),
-        target=target,
-        agreement=lambda ours, theirs: largest_difference(values(ours), theirs),
-    )
-    if peer is not scikit_learn:
-        compare_scoring(RANKERS[method], peer_name, lambda: peer(x, y), frame, target, options)
-
-
-def compare_scoring(method, peer_name, peer, frame, target, options):
-    """The peer's own work: without reading, screening, description and stability."""
-    x, y = split(frame)
-    table = table_of(x.to_numpy())
-    outcome = classes_of(y) if y.dtype.kind == "i" else continuous_of(y)
-    chosen = method.options(**options) if options else None
-    timing.compare(
-        title(method.name, frame) + ", scoring alone",
-        peer_name,
-        lambda: method.score(Table(table.columns, table.values), outcome, chosen).value,
-        peer,
-        target=target,
-        agreement=largest_difference,
-    )
+def against(method, peer_name, peer, frame, target=2, **options):
+    compare(frame, method, peer_name, partial(peer, *split(frame)), target, same_values, **options)
 
 
 def main():
     large, wide, small = frame_of(100_000, 100), frame_of(200, 20_000), frame_of(1_000, 30)
     timing.comparison_header()
-    compare("mutual_info", "scikit-learn", scikit_learn, large, 40)
+    against("mutual_info", "scikit-learn", scikit_learn, large, 40)
     for frame in (small, frame_of(200, 2_000), frame_of(20_000, 30, 5), frame_of(20_000, 30, 0)):
-        compare("mutual_info", "scikit-learn", scikit_learn, frame)
-    compare("relieff", "fast-select", fast_select, frame_of(20_000, 50), 8)
+        against("mutual_info", "scikit-learn", scikit_learn, frame)
+    against("relieff", "fast-select", fast_select, frame_of(20_000, 50), 8)
     for frame in (small, wide, frame_of(10_000, 30, 5)):
-        compare("relieff", "fast-select", fast_select, frame)
+        against("relieff", "fast-select", fast_select, frame)
     for frame in (large, wide, small):
-        compare("auc", "scors, on threads", scors_auc, frame)
+        against("auc", "scors, on threads", scors_auc, frame)
     for frame in (frame_of(100_000, 100, 0), frame_of(200, 20_000, 0), frame_of(1_000, 30, 0)):
-        compare("spearman", "Polars", polars_spearman, frame)
+        against("spearman", "Polars", polars_spearman, frame)
     for frame in (large, wide, small):
-        compare("spacing_mutual_info", "SciPy", scipy_spacings, frame, scale="values")
+        against("spacing_mutual_info", "SciPy", scipy_spacings, frame, scale="values")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The model-based methods on tied, categorical, multiclass, gappy and wide tables."""
+"""The methods on tied, categorical, multiclass, gappy and wide tables."""
 
 import tracemalloc
 
@@ -9,6 +9,16 @@ from benchmarks.model_tables import frame_of, ranking
 from clinrank.errors import LimitError
 
 METHODS = {
+    "info_gain": {},
+    "cfs": {},
+    "mrmr": {},
+    "jmi": {},
+    "cmim": {},
+    "mutual_info": {},
+    "spacing_mutual_info": {},
+    "relieff": {},
+    "auc": {},
+    "spearman": {},
     "best_subset": {},
     "forward": {},
     "backward": {},
@@ -55,8 +65,8 @@ def peak_memory(work, frame):
 
 
 def main():
-    frames, large = tables(), frame_of(100_000, 30)
-    timing.header("Method", *frames, "Peak memory in tables, 100,000 x 30")
+    frames, large = tables(), frame_of(50_000, 30)
+    timing.header("Method", *frames, "Peak memory in tables, 50,000 x 30")
     for method, options in METHODS.items():
         times = [time_of(ranking(frame, method, **options)) for frame in frames.values()]
         name = ", ".join([f"`{method}`", *(f"{count} {what}" for what, count in options.items())])
