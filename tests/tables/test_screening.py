@@ -17,6 +17,10 @@ def flipped(rng, y, share):
     return np.where(np.arange(len(y)) < share * len(y), 1 - y, y)
 
 
+def some_events(rng, y, share=0.6):
+    return y * (rng.random(len(y)) < share)
+
+
 def gaps(rng, empty):
     return np.where(empty, np.nan, rng.normal(80, 10, len(empty)))
 
@@ -81,6 +85,8 @@ HONEST = [
     ("a", lambda r, y: pick(r, [f"{word(r)} of the left lower limb" for _ in range(9)], len(y))),
     ("time_to_antibiotics", lambda r, y: r.exponential(3, len(y)) * (1 + y)),
     ("days_since_discharge", lambda r, y: r.exponential(90, len(y)) / (1 + y)),
+    ("study_day", lambda r, y: r.integers(0, 90, len(y))),
+    ("child_number", lambda r, y: r.geometric(0.4, len(y))),
     ("surv2m", lambda r, y: r.random(len(y))),
     ("followup_visits", lambda r, y: r.poisson(4, len(y))),
     ("a", lambda r, y: flipped(r, y, 0.12)),
@@ -111,6 +117,7 @@ def test_an_honest_column_raises_no_alarm(name, make, rows):
     [
         lambda r, y: r.normal(size=len(y)) + 3 * y,
         lambda r, y: r.normal(size=len(y)) + 7 * y,
+        lambda r, y: np.where(some_events(r, y, 0.94), r.exponential(9, len(y)), 0),
         lambda r, y: flipped(r, y, 0.04),
         lambda r, y: gaps(r, flipped(r, y, 0.1) == 1),
     ],
@@ -145,9 +152,10 @@ def test_leaks_of_a_quantity_and_of_several_classes():
     rng = np.random.default_rng(0)
     stay = rng.lognormal(1.5, 0.7, 400)
     frame = pd.DataFrame({"stay": stay, "hours": stay * 24, "log": np.log(stay), "long": stay > 9})
+    frame["nights"] = stay.round()
     frame = frame.assign(band=pd.cut(stay, [0, 3, 6, 99]), honest=stay + rng.normal(0, 3, 400))
     assert reasons(loaded(frame, "stay")) == dict.fromkeys(
-        ["band", "hours", "log", "long"], "leakage"
+        ["band", "hours", "log", "long", "nights"], "leakage"
     )
     graded = frame[["band", "stay", "honest"]].assign(short=stay <= 3)
     assert reasons(loaded(graded, "band")) == dict.fromkeys(["short", "stay"], "leakage")
@@ -184,10 +192,6 @@ def test_follow_up_time_is_found_beside_competing_events():
     assert reasons(loaded(frame, "status")) == {"time": "leakage"}
 
 
-def some_events(rng, y, share=0.6):
-    return y * (rng.random(len(y)) < share)
-
-
 @pytest.mark.parametrize(
     ("target", "name", "make", "verdict"),
     [
@@ -211,6 +215,15 @@ def test_rounding_or_a_rare_third_class_hides_no_leak():
     assert reasons(loaded(frame, "y")) == {"weight": "leakage"}
     frame.loc[:19, "y"] = "invalid"
     assert reasons(loaded(frame, "y")) == {"weight": "leakage"}
+
+
+def test_one_outlier_does_not_make_a_leak():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        rng.normal(size=(100, 1)) + rng.normal(0, 0.4, (100, 2)), columns=["a", "y"]
+    )
+    frame.loc[0] = 1e4
+    assert reasons(loaded(frame, "y")) == {}
 
 
 def test_include_restores_a_leak_with_a_warning():
@@ -261,6 +274,7 @@ def visits(name, keys, patients=60, alike=True):
         ("dossier", lambda n: f"D{n:04}", {}),
         ("uniquepid", lambda n: f"002-{n}", {}),
         ("Hospital No", lambda n: f"H{n}", {}),
+        ("dob", lambda n: str(np.datetime64("1950-01-01") + 97 * n), {}),
         ("RID", lambda n: n, {}),
         ("ipp", lambda n: 100_003 + 977 * n, {}),
         ("who", lambda n: f"{n / 10}", {"group": "who"}),

@@ -65,6 +65,23 @@ def test_rows_without_an_outcome_are_dropped_and_counted():
     assert warned(dataset, "missing_outcome") == ["y"]
 
 
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["Yes", "No", "Don't know", "Refused"], 2),
+        (["Positive", "Negative", "Inconclusive", "Not done"], 2),
+        ([1, 2, 7, 9], 2),
+        ([0, 1, 9], 2),
+        (["Accepted", "Deferred", "Refused"], 3),
+        ([5, 6, 7, 9], 4),
+    ],
+)
+def test_a_non_answer_beside_a_pair_of_opposites_is_no_class(labels, classes):
+    dataset = target(labels, repeats=30)
+    assert (dataset.outcome.classes, dataset.report.rows_used) == (classes, 30 * classes)
+    assert warned(dataset, "possible_sentinel") is None
+
+
 @pytest.mark.parametrize(("labels", "stray"), [(["Yes", "No"], "Zzslip"), ([0, 1], 41)])
 def test_a_stray_label_does_not_make_a_third_class(labels, stray):
     dataset = target([*labels * 30, stray], repeats=1)

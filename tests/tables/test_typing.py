@@ -242,6 +242,12 @@ def test_a_surveys_refusals_are_missing_once_they_are_its_habit():
     assert warned(loaded(frame[["y", "q0"]], "y"), "possible_sentinel") == ["q0"]
 
 
+def test_a_scale_of_odd_numbers_and_a_short_one_without_zero_keep_their_ends():
+    frame = cohort(200, **{f"q{n}": np.roll([1, 3, 5, 7, 9] * 40, n) for n in range(3)})
+    assert set(column(loaded(frame, "y"), "q0")) == {1, 3, 5, 7, 9}
+    assert read(["-1", "1", "2", "3"], repeats=5) == [-1, 1, 2, 3]
+
+
 def test_doubtful_codes_are_kept_with_a_warning():
     assert warned(planted("flag", [9] * 10), "possible_sentinel") == ["flag"]
     assert warned(planted("bmi", [0] * 10), "possible_zero_code") == ["bmi"]

@@ -1,8 +1,8 @@
-"""Tells which of two labels is the event."""
+"""Tells which of an outcome's labels is the event, and which are no answer."""
 
 import re
 
-from clinrank.tables.spellings import fold, word_set
+from clinrank.tables.spellings import fold, means_no_number, means_unknown, word_set
 
 _EVENTS = word_set(
     "1 yes y true t present positive pos + malignant died dead death deceased expired event case"
@@ -12,6 +12,10 @@ _NON_EVENTS = word_set(
     "0 -1 no n false f absent negative neg - benign alive survived living censored control normal"
     " live survivor absence good diseasefree healthy none nein non não nee"
 )
+_INITIALS = {("m", "b"), ("d", "a"), ("p", "n")}
+_UNSETTLED = word_set(
+    "don'tknow dontknow unsure ltfu withdrawn inconclusive indeterminate equivocal invalid"
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _NEGATION = re.compile(r"(not|non|no|un|without)[-_]?")
 
@@ -20,6 +24,17 @@ def are_opposites(first: str, second: str) -> bool:
     """Like `No` and `Yes`, and unlike `Normal` and `Mild`, which leave room for a third."""
     pair = {fold(first), fold(second)}
     return bool(pair & _EVENTS and pair & _NON_EVENTS)
+
+
+def non_answers(labels: list[str]) -> list[str]:
+    """Those that mean no outcome. `Refused`, or 9, does so only beside a pair of opposites."""
+    unsettled = [x for x in labels if (means_no_number(x) and x != "-") or fold(x) in _UNSETTLED]
+    if "9" in labels:
+        unsettled += [x for x in labels if x in ("7", "8", "9")]
+    rest = [label for label in labels if label not in unsettled]
+    if len(rest) == 2 and (are_opposites(*rest) or rest == ["1", "2"]):
+        return unsettled
+    return list(filter(means_unknown, labels))
 
 
 def event_of(first: str, second: str) -> str | None:
@@ -43,7 +58,7 @@ def _says_so(one: str, none: str) -> bool:
         return none in _NON_EVENTS  # unhealthy
     # `1` is the event beside 0 but not beside 2, and `F` is no event beside `T` but not `M`.
     if min(len(one), len(none)) <= 1:
-        return (one in _EVENTS and none in _NON_EVENTS) or (one, none) in (("m", "b"), ("d", "a"))
+        return (one in _EVENTS and none in _NON_EVENTS) or (one, none) in _INITIALS
     return (one in _EVENTS and none not in _EVENTS) or (
         none in _NON_EVENTS and one not in _NON_EVENTS
     )

@@ -12,13 +12,13 @@ from clinrank.tables.columns.labels import level_key
 from clinrank.tables.columns.naming import words_of
 from clinrank.tables.columns.recipe import Match
 from clinrank.tables.columns.typed import Typed
-from clinrank.tables.events import are_opposites, event_of
+from clinrank.tables.events import are_opposites, event_of, non_answers
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.privacy import MIN_PATIENTS
 from clinrank.tables.remarks import Remarks, counted, listed
 from clinrank.tables.screening.identifiers import find_identifiers
 from clinrank.tables.spec import ReadingSpec
-from clinrank.tables.spellings import clean, fold, means_unknown, number_label
+from clinrank.tables.spellings import clean, fold, number_label
 
 _FEW_VALUES = 20
 _MOST_CLASSES = 100
@@ -65,7 +65,7 @@ def resolve(typed: Typed, spec: ReadingSpec, remarks: Remarks) -> Resolved:
     if lost := len(known) - np.count_nonzero(known):
         message = f"Dropped {counted(lost, 'row')} of {len(known):,} for having no outcome."
         remarks.warn("missing_outcome", message, typed.names)
-    require_variation(outcome)
+    require_variation(outcome, " beside its gaps, which are not taken to mean no" if lost else "")
     return Resolved(outcome, known, positive)
 
 
@@ -155,10 +155,12 @@ def _class_lookup(
         raise InputError("invalid_spec", "`positive` and `negative` name the same label.")
     labels = classes.labels
     own_codes = isinstance(spec.missing_values, dict) and name in spec.missing_values
-    unknown = [x for x in labels if means_unknown(x) and x not in (*positive, *negative)]
+    unknown = [label for label in non_answers(labels) if label not in (*positive, *negative)]
     if unknown and len(labels) - len(unknown) >= 2 and not own_codes:
         message = f"In {name!r}, {listed(map(repr, unknown))} was taken to mean no outcome."
         remarks.warn("unknown_outcome", message, [name])
+        if classes.match == "number":
+            remarks.forget([name])  # that its 9 was kept
         labels = [label for label in labels if label not in unknown]
     if not positive and not negative:
         counts = count_codes(classes.codes, len(classes.labels)).tolist()

@@ -166,6 +166,8 @@ def _key_hint(words: list[str]) -> Hint | None:
     rest = set(words) - _KEYS - _NUMBERS - _KEY_FILLERS
     keyed = words[-1] in _KEYS or words[0] == "id"
     numbered = keyed or words[-1] in _NUMBERS
+    if rest == {"child"} and not keyed:  # birth order
+        return None
     people = _PEOPLE if len(words) > 1 else _PATIENTS
     if (rest and rest <= people | _PATIENT_KEYS) or rest in _PATIENT_RECORDS:
         return Hint.PATIENT if words[0] not in _NUMBERS else None
@@ -187,7 +189,11 @@ def _is_follow_up(words: list[str], target: str) -> bool:
     rest = [word for word in rest if word not in ("to", "until", "till", "or", "last", "first")]
     ends = [word in _ENDPOINTS or word[:5] in _roots(target) for word in rest]
     onwards = not {"to", "until", "till"}.isdisjoint(words) or set(rest) <= _ENDPOINTS - {"contact"}
-    return timed and ((bool(ends) and all(ends) and onwards) or " ".join(rest) in _AT_RISK)
+    # `study_day` tells when a row was taken, and `observation_hours` is a kind of stay.
+    at_risk = " ".join(rest) in _AT_RISK and {"day", "week", "month", "year", "hours"}.isdisjoint(
+        words
+    )
+    return timed and ((bool(ends) and all(ends) and onwards) or at_risk)
 
 
 def _may_be_follow_up(name: str, said: set[str], target: str) -> bool:

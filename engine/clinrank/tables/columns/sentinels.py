@@ -25,6 +25,7 @@ _LOW = {1, 7, 8, 9, 9.9, 9.99, *_FAMILY}
 _CUSTOMARY = {1, 9, *_NINES, 999.9, 999.99, 9999.9, 9999.99}
 _FEWEST_OTHERS = 10
 _REPEATED = 3
+_FULL_LEVEL = 20
 
 
 class Sentinels(NamedTuple):
@@ -107,10 +108,9 @@ def _judge_high(name: str, code: float, count: int, others: Floats) -> bool | No
     top = others[-1]
     if code <= 9:  # as in 1 = yes, 2 = no, 7 = refused, 9 = unknown
         # A count thins out before its highest values, and a scale does not.
-        coded = (
-            others[0] < top <= code - 2 and np.count_nonzero(others == top) >= 2 * _FEWEST_OTHERS
-        )
-        return None if coded and count >= _REPEATED and not np.any(others % 1) else False
+        full = np.count_nonzero(others == top) >= _FULL_LEVEL and top - 1 in others
+        coded = full and top <= code - 2 and not np.any(others % 1)
+        return None if coded and count >= _REPEATED else False
     if top <= 0 or code < 1.5 * top:
         return None if top <= 0 and code >= 999 else False
     positive = others[others > 0]
@@ -140,7 +140,9 @@ def _judge_low(name: str, code: float, count: int, others: Floats) -> bool | Non
         apart = nearest < 0 and 1 - nearest >= (quartiles[1] - quartiles[0]) / 2
         heaped = count >= 5 and count >= 2 * np.count_nonzero(others >= -2)
         distinct = len(np.unique(others))
-        return bool((apart and distinct > 2) or (heaped and distinct > _FEWEST_OTHERS))
+        if distinct > _FEWEST_OTHERS:
+            return bool(apart or heaped)
+        return bool(apart and distinct > 2 and len(others) >= 3 * _FULL_LEVEL)
     if code >= 99:
         return True
     # Zero and below may be the usual values of a signed measurement that is mostly absent.

@@ -171,9 +171,11 @@ class LeakSearch:
         low = int(auc < 0.5)
         errors = below[:, 1 - low] + sizes[low] - below[:, low]
         # Rounding leaves both classes at the value where they were cut.
-        mixed = np.flatnonzero(counts.min(axis=1))
-        allowed = 0.25 if len(mixed) == 1 and 0 < mixed[0] < len(counts) - 1 else 0.01
-        if errors.min() <= allowed * sizes.min() and _is_made(values, counts, int(errors.argmin())):
+        cut, mixed = int(errors.argmin()), counts.min(axis=1)
+        rounded = errors[cut] == mixed.sum() == mixed[1:-1].max(initial=0)
+        if errors[cut] <= (0.25 if rounded else 0.01) * sizes.min() and _is_made(
+            values, counts, cut
+        ):
             return _RESTATES
         if max(auc, 1 - auc) >= 0.95:
             return leak(f"it alone has an AUC of {max(auc, 1 - auc):.2f}", False)
@@ -192,13 +194,15 @@ class LeakSearch:
                 return leak("Its values are bands of the outcome.")
         if position in self.typed.distinct or not np.ptp(y):
             return None
-        ranks = pl.Series(x).rank(), pl.Series(y).rank()
-        r = max(abs(np.corrcoef(*pair)[0, 1]) for pair in ((x, y), ranks))
-        if r >= 0.999 and len(x) >= 20:
+        # By ranks, since one outlier can bring Pearson's r near 1.
+        rho = abs(np.corrcoef(pl.Series(x).rank(), pl.Series(y).rank())[0, 1])
+        if rho < 0.95:
+            return None
+        # A rounded copy never steps back.
+        steady = any(np.all(np.diff(way[np.lexsort((way, y))]) >= 0) for way in (x, -x))
+        if (steady or max(rho, abs(np.corrcoef(x, y)[0, 1])) >= 0.999) and len(x) >= 20:
             return _RESTATES
-        return (
-            leak(f"it has a correlation of {r:.2f} with the outcome", False) if r >= 0.95 else None
-        )
+        return leak(f"it has a rank correlation of {rho:.2f} with the outcome", False)
 
 
 def _cover(marked: dict[int, Bools], rows: int) -> list[int]:

@@ -16,6 +16,7 @@ _MOST_ROWS_EACH = 200
 _COLUMNS_COMPARED = 30
 _SIX_DIGITS = 1e5
 _KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}|(?=.*\d{3})[A-Z0][\w/-]+")
+_BIRTH = re.compile("birth|dob", re.IGNORECASE)
 _NOT_PEOPLE = word_set(
     "hospital site centre center clinic ward unit provider doctor physician surgeon practice"
     " diagnosis diag dx drug product procedure region county area batch plate type race ethnicity"
@@ -29,7 +30,9 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
         complete = [p for p in named if 2 * typed.summary.present[p] > typed.rows] or named
         return min(complete, key=lambda p: (-repeats(typed, p), typed.names[p]))
     others = {*keys, *typed.distinct} - typed.unnamed - typed.dates
-    repeated = {p: repeats(typed, p) for p in others if _may_be_people(typed, p, p in keys)}
+    people = [p for p in others if _may_be_people(typed, p, p in keys)]
+    people += [p for p in typed.dates if _BIRTH.search(typed.names[p])]
+    repeated = {p: repeats(typed, p) for p in people}
     for position in sorted(repeated, key=lambda p: (-repeated[p], typed.names[p])):
         name = typed.names[position]
         # ID2 is a gene.
