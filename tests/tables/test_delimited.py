@@ -210,6 +210,17 @@ def test_an_open_quote_does_not_swallow_rows(as_file):
     assert (error.code, "line 100 " in error.detail) == ("unclosed_quote", True)
 
 
+def test_two_stray_quotes_in_one_column_do_not_swallow_the_rows_between(as_file):
+    rows = [*ROWS[:5], '"' + ROWS[5], ROWS[6], ROWS[7].replace(",", '",', 1), *ROWS[8:]]
+    assert refusal(as_file(lines(HEADER, *rows))).code == "unclosed_quote"
+
+
+def test_a_note_with_as_many_commas_as_a_row_is_one_cell(as_file):
+    note = '"' + "pain, " * 12 + '\nleft",'
+    text = lines("note," + HEADER, note + ROWS[0], *("," + row for row in ROWS[1:]))
+    assert loaded(as_file(text)).report.rows == 240
+
+
 def test_quoted_line_breaks_and_stray_quotes_stay_in_their_cells(as_file):
     notes = ['said "no",\nthen left', "5 ft 10", "a;b"] * 80
     text = cohort(240, note=notes).to_csv(index=False)

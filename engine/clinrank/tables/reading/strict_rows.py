@@ -79,12 +79,11 @@ def ragged(line: int, fields: int, layout: Layout) -> InputError:
 
 def _require_closed_quotes(lines: list[str], line: int, layout: Layout) -> None:
     """A stray quote would swallow every row up to the next one."""
-    separators = len(layout.names) - 1
-    swallowed = (
-        len(lines) > 1
-        and separators > 2
-        and all(text.count(layout.dialect.separator) == separators for text in lines)
-    )
+    mark, separators = layout.dialect.separator, len(layout.names) - 1
+    # A note may have as many commas as a row by chance, but with spaces after them.
+    spaced = {2 * text.count(f"{mark} ") > separators for text in lines}
+    like_rows = len(spaced) == 1 and all(text.count(mark) == separators for text in lines)
+    swallowed = like_rows and len(lines) > 1 and separators > 2
     try:
         list(layout.dialect.reader([*lines[:-1], lines[-1].rstrip()], strict=True))
     except csv.Error:
