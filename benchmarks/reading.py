@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,11 +60,13 @@ def export(rows: int) -> pl.DataFrame:
     )
 
 
-def time_file(label: str, frame: pl.DataFrame, path: Path, target: float | None = None) -> float:
-    frame.write_csv(path)
+def time_file(
+    label: str, frame: pl.DataFrame, path: Path, target: float | None = None, **dialect: Any
+) -> float:
+    frame.write_csv(path, **dialect)
     load(path, SPEC)
     ours, dataset = best_time(lambda: load(path, SPEC))
-    bare, parsed = best_time(lambda: pl.read_csv(path))
+    bare, parsed = best_time(lambda: pl.read_csv(path, **dialect))
     same = np.array_equal(dataset.table.values[dataset.table.position["lab_0"]], parsed["lab_0"])
     verdict = "" if target is None else f"{target:g}x" + ", **missed**" * (ours > target * bare)
     size = f"{path.stat().st_size / 1e6:.3g} MB"
@@ -77,6 +80,11 @@ def files(folder: Path) -> None:
     time_file("5,000 x 50", measurements(5_000, 50), small)
     time_file("200 x 20,000", measurements(200, 20_000), small)
     time_file("Export, 300 rows", export(300), small)
+    time_file(
+        "Export with decimal commas", export(126_000), mixed, separator=";", decimal_comma=True
+    )
+    notes = export(126_000).with_columns(note=pl.lit('Said "no",\nthen left'))
+    time_file("Export with notes of two lines", notes, mixed)
     tenth = time_file("Export, 126,000 rows", export(126_000), mixed)
     whole = time_file("Export, 1,260,000 rows", export(1_260_000), mixed, MOST_TIME)
     time_file("675,000 x 50", measurements(675_000, 50), numbers, MOST_TIME)
