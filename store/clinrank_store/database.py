@@ -3,6 +3,7 @@
 A lone statement commits by itself, so a paused worker holds no lock; several go in `transaction`.
 """
 
+import socket
 import sqlite3
 import ssl
 import threading
@@ -109,6 +110,13 @@ def _postgresql(url: sa.URL, timeout: float) -> sa.Engine:
         ["sslmode", "sslrootcert"]
     )
     engine = sa.create_engine(url, connect_args=arguments, pool_timeout=timeout, **_POOL)
+
+    @sa.event.listens_for(engine, "connect")
+    def send_at_once(connection: Any, _: object) -> None:
+        # Else a statement of over 8 KiB, such as a result, waits 40 ms for an acknowledgement.
+        # pg8000 has no option for this.
+        if connection._usock.family != socket.AF_UNIX:
+            connection._usock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     @sa.event.listens_for(engine, "handle_error")
     def notice_disconnect(context: ExceptionContext) -> None:

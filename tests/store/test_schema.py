@@ -1,4 +1,6 @@
+import socket
 import stat
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -6,6 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import insert, select, text
 
 from clinrank_store import tables
+from clinrank_store.database import Database
 from clinrank_store.errors import Conflict
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
@@ -55,3 +58,9 @@ def test_a_read_outlasts_a_restart_of_postgresql(postgres, tmp_path):
     postgres.start()
     assert store.db.read(select(tables.installation.c.id)) == [(store.installation,)]
     store.close()
+
+
+def test_a_long_statement_does_not_wait_for_an_acknowledgement(postgres):
+    with closing(Database(postgres.new_database())) as db, db.engine.connect() as connection:
+        link = connection.connection.dbapi_connection._usock
+        assert link.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
