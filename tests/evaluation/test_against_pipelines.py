@@ -58,7 +58,7 @@ def test_classifier(name):
     for model, x, y, _ in fitted_folds(frame, steps, TOP_THREE):
         scores = label_metrics(y, model.predict(x), "binary")
         scores["specificity"] = metrics.recall_score(y, model.predict(x), pos_label=0)
-        if hasattr(model, "predict_proba"):
+        if hasattr(model, "predict_proba") and name != "adaboost":
             score = model.predict_proba(x)[:, 1].astype(float)
             scores["brier"] = scores["mse"] = metrics.brier_score_loss(y, score)
             scores["deviance"] = 2 * metrics.log_loss(y, score)
@@ -191,3 +191,13 @@ def test_the_network_predicts_as_scikit_learns_does(outcome):
     found, expected = (m.fit(x[:470], y[:470]).predict_proba(x[470:]) for m in (ours, theirs))
     assert (theirs.n_iter_ < 200) == (outcome == "binary")  # both ways of stopping
     assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("outcome", ["binary", "classes"])
+def test_the_svm_scores_as_scikit_learns_does_where_rows_tie(outcome):
+    frame = cohort(1500, 3, outcome=outcome).round(0)
+    x, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
+    ours, theirs = CLASSIFIERS["svm"].build(7), peer_model(PEER_CLASSIFIERS["svm"], 7)
+    found, expected = (m.fit(x, y).decision_function(x) for m in (ours, theirs))
+    assert_allclose(found, expected, atol=1e-9)
+    assert len(np.unique(found, axis=0)) == len(np.unique(x, axis=0))

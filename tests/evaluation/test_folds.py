@@ -62,6 +62,12 @@ def test_a_temporal_split_tests_on_later_dates_and_new_patients():
     assert "admitted" not in result.best.selected
 
 
+def test_a_temporal_split_with_no_new_patient_says_why_it_is_refused():
+    frame = cohort().assign(patient=np.arange(200) % 50, day=np.arange(200))
+    with pytest.raises(InputError, match="patients who were trained on"):
+        folds(frame, "y", group="patient", validation={"scheme": "temporal", "column": "day"})
+
+
 @pytest.mark.parametrize(
     "validation", [{}, {"folds": 5}, {"folds": 2}, {"scheme": "holdout", "test_size": 0.4}]
 )

@@ -17,7 +17,7 @@ from clinrank.evaluation.subsets import Rankings
 from clinrank.evaluation.verdicts import chance_warning, compare_with_baseline
 from clinrank.limits import Limits
 from clinrank.methods import RANKERS
-from clinrank.models.folds import Fold, make_folds, patient_of_row
+from clinrank.models.folds import LEFT_OUT, Fold, make_folds, patient_of_row
 from clinrank.models.metrics import Metric, metrics_for
 from clinrank.schema import Notice
 from clinrank.selection.fitting import prepare, require_suitable
@@ -199,9 +199,7 @@ def _warnings(
 ) -> list[Notice]:
     unused = dataset.table.rows - len(splits[0].train) - len(splits[0].test)
     notices = {
-        "rows_outside_split": unused
-        and f"The split leaves out {unused:,} of the rows: those with no date, and the later "
-        "rows of patients who were trained on.",
+        "rows_outside_split": unused and f"{unused:,} of the rows are not in the split. {LEFT_OUT}",
         "variants_skipped": skipped
         and f"{skipped:,} of the variants could not be evaluated; `skipped` says why.",
         "small_folds": not large_folds

@@ -17,6 +17,7 @@ from clinrank.tables.table import Table
 # A continuous outcome is stratified by this many quantile groups.
 _QUANTILE_STRATA = 5
 _FEWEST_TEST_VALUES = 3
+LEFT_OUT = "Rows with no date are left out, and so are later rows of patients who were trained on."
 
 
 class Validation(Spec):
@@ -157,8 +158,10 @@ def _require_both_sides(outcome: Outcome, fold: Fold, needed: int) -> None:
     for side, rows in (("training", fold.train), ("test", fold.test)):
         count, words = _scarcest(outcome.take(rows))
         if count < needed:
-            raise _too_few(
-                outcome,
+            detail = (
                 f"The table has {_scarcest(outcome)[1]}. That leaves {words} on the {side} side "
-                f"of a split, which needs at least {needed}.",
+                f"of a split, which needs at least {needed}."
             )
+            if len(fold.train) + len(fold.test) < len(outcome.y):
+                detail += f" {LEFT_OUT}"
+            raise _too_few(outcome, detail)

@@ -19,6 +19,8 @@ class Learner:
     settings: dict[str, Any] = field(default_factory=dict)
     # Its defaults suit an outcome of about unit size, so a continuous one is standardised for it.
     scales_outcome: bool = False
+    # Its probabilities all lie near one half, so it is treated as giving only a margin.
+    by_margin: bool = False
 
     def load(self) -> Any:
         module, _, name = self.estimator.rpartition(".")
@@ -61,6 +63,7 @@ _LINEAR = "sklearn.linear_model."
 _ENSEMBLE = "sklearn.ensemble."
 _DISCRIMINANT = "sklearn.discriminant_analysis."
 _GRAPH = "sklearn.semi_supervised."
+_AMENDED = "clinrank.models.amended."
 _TREES = "clinrank.models.trees.Trees"
 _BOOSTING = _cells(300, 5_000)
 _NETWORK = _cells(2_000, 300_000)
@@ -77,11 +80,11 @@ CLASSIFIERS = _registry(
             "Logistic regression with a ridge penalty.", _cells(50, 500), {"max_iter": 1000}),
     Learner("random_forest", _TREES,
             "A random forest of 100 trees.", _trees(20, sampled=True), _RANDOM_FOREST),
-    Learner("naive_bayes", "sklearn.naive_bayes.GaussianNB",
+    Learner("naive_bayes", _AMENDED + "NaiveBayes",
             "Gaussian naive Bayes.", _cells(20)),
     Learner("knn", "sklearn.neighbors.KNeighborsClassifier",
             "The vote of the 5 nearest neighbours.", _pairs(0.3)),
-    Learner("svm", "sklearn.svm.SVC",
+    Learner("svm", _AMENDED + "RadialSVM",
             "A support vector machine with a radial kernel.", _pairs(15)),
     Learner("linear_svm", "sklearn.svm.LinearSVC",
             "A linear support vector machine.", _cells(100)),
@@ -94,7 +97,7 @@ CLASSIFIERS = _registry(
     Learner("xgboost", "xgboost.XGBClassifier",
             "XGBoost's 100 boosted trees.", _BOOSTING, _XGBOOST),
     Learner("adaboost", _ENSEMBLE + "AdaBoostClassifier",
-            "AdaBoost on 50 stumps.", _cells(2_000, 5_000)),
+            "AdaBoost on 50 stumps.", _cells(2_000, 5_000), by_margin=True),
     Learner("bagging", _ENSEMBLE + "BaggingClassifier",
             "10 bagged trees.", _trees(6)),
     Learner("extra_trees", _TREES,

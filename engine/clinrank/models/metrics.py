@@ -15,6 +15,7 @@ Formula = Callable[[Tally], Floats]
 
 _CLASSES = frozenset({Task.CLASSIFICATION})
 _VALUES = frozenset({Task.REGRESSION})
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ def deviance(sums: Tally) -> Floats:
 @metric(_VALUES, low=-math.inf)
 def r2(sums: Tally) -> Floats:
     """The share of the test rows' variance that is explained."""
-    return 1 - sums["squared_error"] / sums["total_squares"]
+    spread = sums["squares"] - sums["values"] ** 2 / sums["rows"]
+    return 1 - sums["squared_error"] / np.where(spread > _ROUNDING * sums["squares"], spread, 0)
 
 
 @metric(_VALUES, loss=True)

@@ -69,7 +69,12 @@ def predict(
             if outcome.task is Task.REGRESSION:
                 score = expected = _values(model, train, outcome.y, test, learner.scales_outcome)
             else:
-                score, expected = _scores(model.fit(train, outcome.y), train, outcome, test)
+                model.fit(train, outcome.y)
+                if learner.by_margin or not hasattr(model, "predict_proba"):
+                    score = _margins(model, test)
+                    expected = _calibrated(model, train, outcome, score)
+                else:
+                    score = expected = _probabilities(model, outcome, test)
                 if threshold == "native" and hasattr(model, "predict"):
                     label = model.predict(test)
     if not (np.isfinite(score).all() and np.isfinite(expected).all()):
@@ -84,23 +89,20 @@ def predict(
 
 
 def _values(model: Any, train: Floats, y: Floats, test: Floats, standardise: bool) -> Floats:
-    center, scale = (y.mean(), y.std() or 1.0) if standardise else (0.0, 1.0)
+    center, scale = y.mean(), y.std() or 1.0
+    if not standardise:  # trees take tiny gains for none, and a power of two scales exactly
+        center, scale = 0.0, min(2 ** np.ceil(np.log2(scale)), 1.0)
     value = model.fit(train, (y - center) / scale).predict(test).astype(np.float64)
     return (value * scale + center)[None]
 
 
-def _scores(model: Any, train: Floats, outcome: Outcome, test: Floats) -> tuple[Floats, Floats]:
-    """A fitted classifier's scores and probabilities."""
-    if not hasattr(model, "predict_proba"):
-        margin = _margins(model, test)
-        return margin, _calibrated(model, train, outcome, margin)
+def _probabilities(model: Any, outcome: Outcome, test: Floats) -> Floats:
     probability = model.predict_proba(test).T.astype(np.float64)
     # A kernel model has no opinion on a row that is far from every training row.
     unknown = np.isnan(probability).all(axis=0)
     if not unknown.all():
-        probability[:, unknown] = outcome.class_sizes[:, None] / len(train)
-    probability = _outputs(probability)
-    return probability, probability
+        probability[:, unknown] = outcome.class_sizes[:, None] / len(outcome.y)
+    return _outputs(probability)
 
 
 def _margins(model: Any, rows: Floats) -> Floats:

@@ -79,9 +79,9 @@ def tally(
         "squared_error": (error**2).mean(axis=1) @ weights,
     }
     if outcome.task is Task.REGRESSION:
-        centred = truth[0] - truth[0, 0]
-        squares = centred**2 @ weights - (centred @ weights) ** 2 / np.maximum(size, 1)
-        sums["total_squares"] = np.broadcast_to(squares, shape)
+        centred = truth[0] - np.median(outcome.y)  # one centre, so that folds add up
+        sums["values"] = np.broadcast_to(centred @ weights, shape)
+        sums["squares"] = np.broadcast_to(centred**2 @ weights, shape)
         return sums | {"absolute_error": np.abs(error[:, 0]) @ weights}
 
     y = outcome.y[rows]
