@@ -47,12 +47,23 @@ def test_stroke_is_predicted_well_and_its_rare_events_are_found():
     assert min(best["recall"].mean, best["specificity"].mean) > 0.7
 
 
-def test_a_margin_gets_a_calibrated_probability_and_a_useful_threshold():
-    spec = QUICK | {"classifiers": ["ridge"], "cutoffs": ["all"]}
+def test_naive_bayes_survives_rare_flags_that_a_small_class_lacks():
+    frame = cohort(400)
+    frame["y"] = np.digitize(frame["x000"] + frame["x001"], [0, 2.5])
+    for flag in range(4):
+        frame[f"flag{flag}"] = (frame.index % 40 == flag) & (frame["y"] < 2)
+    result = evaluate(frame, "y", **QUICK | {"classifiers": ["naive_bayes"]})
+    assert variant(result, None, "all", "naive_bayes").metrics["accuracy"].mean > 0.6
+
+
+# AdaBoost's margins are wider on its training rows, which is where the curve is fitted.
+@pytest.mark.parametrize(("classifier", "error"), [("ridge", 0.05), ("adaboost", 0.12)])
+def test_a_margin_gets_a_calibrated_probability_and_a_useful_threshold(classifier, error):
+    spec = QUICK | {"classifiers": [classifier], "cutoffs": ["all"]}
     best = evaluate(cohort(4000, shift=-4), "y", **spec).best
     assert min(best.metrics["recall"].mean, best.metrics["specificity"].mean) > 0.7
     for group in best.curves[0].calibration:
-        assert group.predicted == pytest.approx(group.observed, abs=0.05)
+        assert group.predicted == pytest.approx(group.observed, abs=error)
 
 
 @pytest.mark.parametrize("validation", [{"folds": 3, "repeats": 2}, {"scheme": "temporal"}])
@@ -66,6 +77,7 @@ def test_row_order_column_order_and_threads_change_nothing(validation, monkeypat
     monkeypatch.setenv("CLINRANK_THREADS", "3")
     expected = timeless(evaluate(frame, "y", **spec))
     monkeypatch.setenv("CLINRANK_THREADS", "1")
+    monkeypatch.setattr(grid, "_CELLS_AT_ONCE", 6000)  # four folds, and then two
     shuffled = frame.sample(frac=1, random_state=1).iloc[:, ::-1]
     assert timeless(evaluate(shuffled, "y", **spec)) == expected
 
@@ -159,6 +171,21 @@ def test_a_continuous_outcome_gets_regressors():
     assert (result.best.classifier, result.best.confusion) == ("ridge", None)
     r2 = result.best.metrics["r2"]
     assert r2.ci_low < 3.61 / (3.61 + np.pi**2 / 3) < r2.ci_high
+
+
+def test_a_small_tables_r2_has_an_interval_of_sensible_width():
+    frame = cohort(30, 3)
+    frame["y"] = 3 * frame["x000"] + frame["x001"]
+    result = evaluate(frame, "y", cutoffs=["1"], exclude=["x001"], classifiers=["ridge"])
+    r2 = result.best.metrics["r2"]
+    assert r2.mean - r2.ci_low < 0.5
+
+
+@pytest.mark.parametrize("name", ["random_forest", "xgboost"])
+def test_the_outcomes_unit_does_not_stop_a_tree(name):
+    frame = cohort(200, 3, outcome="continuous", effect=3)
+    result = evaluate(frame.assign(y=frame["y"] * 1e-10), "y", **QUICK | {"classifiers": [name]})
+    assert result.best.metrics["r2"].mean > 0.5
 
 
 @pytest.mark.parametrize("outcome", ["binary", "classes"])

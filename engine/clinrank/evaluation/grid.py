@@ -4,6 +4,9 @@ import threading
 import warnings
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
 
 from clinrank import progress, threads
 from clinrank.arrays import Ints
@@ -16,6 +19,11 @@ from clinrank.models.learners import Learner
 from clinrank.models.prediction import ModelError, Prediction, load, predict
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table
+
+# Folds of about this many terms' cells in all are fitted together, so that no thread waits for
+# the slowest model of each.
+_CELLS_AT_ONCE = 10_000_000
+_SHARE_OF_CHOOSING = 0.3
 
 Fit = tuple[Learner, Subset]
 
@@ -36,24 +44,34 @@ class Run:
         return {**self.selector._asdict(), "classifier": self.learner.name}
 
 
+class _FoldWork(NamedTuple):
+    name: str
+    training: Outcome
+    chosen: dict[Run, Subset]
+
+
 def run_grid(table: Table, outcome: Outcome, folds: list[Fold], spec: EvaluateSpec) -> list[Run]:
     learners = spec.learners(outcome.task)
     spec.require_within_limit(len(learners))
     runs = [Run(selector, learner) for selector in selectors(spec) for learner in learners]
     allowance = Limits().max_operations / len(learners) / len(folds)
-    # An untuned model often stops at its limit of iterations, which is no news to the caller.
-    with warnings.catch_warnings(action="ignore"):
-        for index, fold in enumerate(folds):
-            name = f"fold {index + 1} of {len(folds)}"
-            with progress.stage(name, index / len(folds), (index + 1) / len(folds)):
-                with progress.stage(name, 0.0, 0.3):
+    cells = table.rows * int(np.maximum(table.level_counts, 1).sum())
+    at_once = max(_CELLS_AT_ONCE // max(cells, 1), 1)
+    for start in range(0, len(folds), at_once):
+        batch, work = folds[start : start + at_once], []
+        with progress.stage("evaluating", start / len(folds), (start + len(batch)) / len(folds)):
+            step = _SHARE_OF_CHOOSING / len(batch)
+            for index, fold in enumerate(batch):
+                name = f"fold {start + index + 1} of {len(folds)}"
+                with progress.stage(name, index * step, (index + 1) * step):
                     subsets = FoldSubsets(table, outcome, fold, spec)
-                    chosen = _choose(runs, subsets)
-                if index == 0:
-                    _skip_costly(chosen, len(subsets.prepared.outcome.y), allowance)
-                with progress.stage(name, 0.3, 1.0):
-                    _fit(chosen, subsets.prepared.outcome, spec, name)
-            _require_survivors(runs)
+                    work.append(_FoldWork(name, subsets.prepared.outcome, _choose(runs, subsets)))
+                if fold is folds[0]:
+                    _skip_costly(work[0].chosen, len(work[0].training.y), allowance)
+                _require_survivors(runs)
+            with progress.stage("fitting", _SHARE_OF_CHOOSING, 1.0):
+                _fit(work, spec)
+        _require_survivors(runs)
     return runs
 
 
@@ -100,35 +118,41 @@ def _distinct_fits(chosen: dict[Run, Subset]) -> list[Fit]:
     return list(dict.fromkeys((run.learner, subset) for run, subset in chosen.items()))
 
 
-def _fit(chosen: dict[Run, Subset], outcome: Outcome, spec: EvaluateSpec, fold_name: str) -> None:
+def _fit(work: list[_FoldWork], spec: EvaluateSpec) -> None:
+    fold_of = {fit: fold for fold in work for fit in _distinct_fits(fold.chosen)}
     # Dearest first, so that no thread is left with a long fit at the end.
-    fits = sorted(_distinct_fits(chosen), key=lambda fit: -_operations(fit, len(outcome.y)))
-    context, turn, places = copy_context(), threading.Lock(), iter(range(len(fits)))
+    costs = {fit: _operations(fit, len(fold.training.y)) + 1 for fit, fold in fold_of.items()}
+    fits = sorted(costs, key=costs.__getitem__, reverse=True)
+    fractions = iter(np.cumsum([0, *map(costs.get, fits)]) / sum(costs.values()))
+    context, turn = copy_context(), threading.Lock()
 
-    def announce(learner: Learner) -> None:
-        done = next(places) / len(fits)
-        with progress.stage(f"{fold_name}: fitting {learner.name}", done, done):
+    def announce(learner: Learner, fold: _FoldWork) -> None:
+        done = float(next(fractions))
+        with progress.stage(f"{fold.name}: fitting {learner.name}", done, done):
             load(learner)  # one at a time: libraries that import each other can deadlock
 
     def fit_one(fit: Fit) -> Prediction | InputError:
-        learner, subset = fit
+        (learner, subset), fold = fit, fold_of[fit]
         try:
             with turn:
-                context.run(announce, learner)
+                context.run(announce, learner, fold)
             train, test = subset.matrices()
-            return predict(learner, train, outcome, test, spec.threshold, spec.seed)
+            return predict(learner, train, fold.training, test, spec.threshold, spec.seed)
         except ModelError as error:
-            return InputError("failed", f"{learner.name!r} failed in {fold_name}. {error}")
+            return InputError("failed", f"{learner.name!r} failed in {fold.name}. {error}")
 
-    answers = dict(zip(fits, threads.each(fit_one, fits), strict=True))
-    for run, subset in chosen.items():
-        answer = answers[run.learner, subset]
-        if isinstance(answer, InputError):
-            run.error = answer
-        else:
-            run.predictions.append(answer)
-            run.positions.append(subset.positions)
-            run.sizes.append(subset.size)
+    # An untuned model often stops at its limit of iterations, which is no news to the caller.
+    with warnings.catch_warnings(action="ignore"):
+        answers = dict(zip(fits, threads.each(fit_one, fits), strict=True))
+    for fold in work:
+        for run, subset in fold.chosen.items():
+            answer = answers[run.learner, subset]
+            if isinstance(answer, InputError):
+                run.error = run.error or answer
+            else:
+                run.predictions.append(answer)
+                run.positions.append(subset.positions)
+                run.sizes.append(subset.size)
 
 
 def _require_survivors(runs: list[Run]) -> None:
