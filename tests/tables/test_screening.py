@@ -307,6 +307,23 @@ def test_patients_are_not_invented(name, keys, alike):
     assert loaded(visits(name, keys, alike=alike), "y").outcome.groups is None
 
 
+@pytest.mark.parametrize(("patients", "digits"), [(80, 2), (2_000, 6)])
+def test_visits_without_a_key_are_linked_by_what_stays_the_same(patients, digits):
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(np.arange(5 * patients) % patients)
+    fixed = {name: rng.normal(70, 12, patients).round(digits)[patient] for name in "abcd"}
+    dataset = loaded(cohort(len(patient), **fixed), "y")
+    assert reasons(dataset) == {}
+    assert dataset.report.row_flow.patients == pytest.approx(patients, abs=2)
+    assert pd.Series(dataset.outcome.groups).groupby(patient).nunique().max() == 1
+
+
+def test_one_measurement_in_several_forms_links_no_rows():
+    weight = np.random.default_rng(0).normal(70, 12, 600).round(1)
+    frame = cohort(600, kg=weight, lb=weight * 2.2, log=np.log(weight), squared=weight**2)
+    assert loaded(frame, "y").outcome.groups is None
+
+
 def test_a_measurement_that_others_follow_is_no_patient():
     rng = np.random.default_rng(0)
     sbp = rng.integers(100, 170, 300)

@@ -231,6 +231,11 @@ def test_a_value_that_could_be_real_is_never_erased(kind, values):
     assert column(planted(kind, values), kind)[: len(values)] == values
 
 
+def test_infinite_and_vast_values_are_missing():
+    dataset = planted("bmi", [np.inf, -1.7976931348623157e308])
+    assert (column(dataset, "bmi")[:2], warned(dataset, "infinite_values")) == ([None] * 2, ["bmi"])
+
+
 def test_a_real_age_of_99_survives_beside_999():
     assert column(planted("age", [99, 999, 999, 999]), "age")[:2] == [99, None]
 

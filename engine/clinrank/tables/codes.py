@@ -35,7 +35,8 @@ def _factorise(keys: NDArray[np.uint64], codes: Floats, firsts: Ints, sizes: Int
         found += size
 
 
-def _numbered(keys: NDArray[np.uint64]) -> tuple[Floats, Ints, Ints]:
+def number_keys(keys: NDArray[np.uint64]) -> tuple[Floats, Ints, Ints]:
+    """For each column: its codes, where in the flat array each first stands, and their number."""
     codes, firsts = np.empty(keys.shape), np.empty(keys.size, np.int64)
     sizes = np.empty(len(keys), np.int64)
     keys = np.ascontiguousarray(keys).view()
@@ -46,7 +47,7 @@ def _numbered(keys: NDArray[np.uint64]) -> tuple[Floats, Ints, Ints]:
 
 def encode_text(cells: pl.Series, columns: int = 1) -> tuple[Floats, list[pl.Series]]:
     """The codes and spellings of equally long columns laid end to end. Null is spelt ``."""
-    codes, firsts, sizes = _numbered(cells.hash().to_numpy().reshape(columns, -1))
+    codes, firsts, sizes = number_keys(cells.hash().to_numpy().reshape(columns, -1))
     spellings = cells.gather(firsts).fill_null("")
     ends = np.cumsum(sizes).tolist()
     return codes, [
@@ -72,7 +73,7 @@ def merge_spellings(pieces: list[pl.Series], rows: int) -> tuple[pl.Series, list
 
 def encode_numbers(values: NDArray[np.float64 | np.uint64]) -> tuple[Floats, Ints]:
     """A code for each distinct bit pattern, and the first position of each code."""
-    codes, firsts, _ = _numbered(values.view(np.uint64)[None])
+    codes, firsts, _ = number_keys(values.view(np.uint64)[None])
     return codes[0], firsts
 
 

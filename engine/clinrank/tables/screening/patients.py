@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clinrank.arrays import Bools
+from clinrank.arrays import Bools, Floats, Ints, kernel
+from clinrank.tables.codes import number_keys
 from clinrank.tables.columns.naming import Hint, is_measure, words_of
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.screening.identifiers import distinct_values, repeats
 from clinrank.tables.spellings import word_set
 
 _FEWEST_PATIENTS, _FEWEST_UNNAMED = 20, 50
-_MOST_ROWS_EACH = 200
-_COLUMNS_COMPARED = 30
+_MOST_ROWS_EACH, _MOST_VISITS = 200, 30
+_COLUMNS_COMPARED, _PAIRS_COMPARED = 30, 40
+_QUICK_LOOK = 2048
 _SIX_DIGITS = 1e5
 _KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}|(?=.*\d{3})[A-Z0][\w/-]+")
 _BIRTH = re.compile("birth|dob", re.IGNORECASE)
@@ -42,6 +44,42 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
             return position
     numbered = _numbered_like_patients(typed, features)
     return next((p for p in numbered if _rows_are_alike(typed, p, features, jumpy=True)), None)
+
+
+def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
+    """Where the key was removed: a fine measurement whose equal rows share other values too."""
+    first = np.flatnonzero(features & ~typed.mask(typed.distinct))[:_COLUMNS_COMPARED]
+    look = typed.values[first, :_QUICK_LOOK]
+    codes, _, distinct = number_keys(look.view(np.uint64))
+    varied = distinct >= _FEWEST_PATIENTS
+    suspects = first[varied][_shared_with_equals(look[varied], codes[varied]) >= 2].tolist()
+    sizes_of = {
+        p: np.unique(typed.values[p], return_counts=True, equal_nan=False)[1] for p in suspects
+    }
+    for position in sorted(suspects, key=lambda position: -len(sizes_of[position]))[:3]:
+        sizes = sizes_of[position]
+        visits = _FEWEST_UNNAMED <= len(sizes) <= typed.rows / 1.5 and sizes.max() <= _MOST_VISITS
+        if visits and _rows_are_alike(typed, position, features, jumpy=True):
+            return position
+    return None
+
+
+@kernel
+def _shared_with_equals(values: Floats, codes: Floats) -> Ints:
+    """For each column, how many others often match where it does, going by the first such rows."""
+    shared = np.zeros(len(values), np.int64)
+    for j in range(len(values)):
+        seen, matches = np.full(values.shape[1], -1), np.zeros(len(values))
+        for row, code in enumerate(codes[j]):
+            earlier, seen[int(code)] = seen[int(code)], row
+            if earlier >= 0 and values[j, row] == values[j, earlier]:
+                for other in range(len(values)):
+                    matches[other] += values[other, row] == values[other, earlier]
+                if matches[j] >= _PAIRS_COMPARED:
+                    break
+        for count in matches:
+            shared[j] += count > 0.4 * matches[j]
+    return shared - 1
 
 
 def _numbered_like_patients(typed: Typed, features: Bools) -> Iterator[int]:

@@ -15,7 +15,7 @@ from clinrank.tables.screening.finding import Finding
 from clinrank.tables.screening.identifiers import MIXED, find_identifiers
 from clinrank.tables.screening.leakage import LeakSearch
 from clinrank.tables.screening.linking import find_copies, link_rows
-from clinrank.tables.screening.patients import find_patient_column
+from clinrank.tables.screening.patients import find_fixed_trait, find_patient_column
 from clinrank.tables.spec import ReadingSpec
 from clinrank.tables.spellings import fold
 
@@ -75,6 +75,8 @@ def screen(
     if patient is not None:
         keys.append(patient)
         found.setdefault(patient, _PATIENT)
+    else:
+        patient = find_fixed_trait(typed, informative)
 
     if outcome is not None:
         valued = ~typed.mask([*identifiers, *keys])
