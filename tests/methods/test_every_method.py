@@ -16,7 +16,7 @@ from tests.reference import values_of
 from tests.samples import continuous_of, mixed_sample, outcome_from, table_of
 from tests.support import CASES
 
-SEEDS = 48
+SEEDS = [*range(48), 10067]
 AS_IN_WEKA = {"info_gain", "gain_ratio", "symmetrical_uncertainty", "cfs", "relieff"}
 
 every_method = pytest.mark.parametrize("name", sorted(RANKERS))
@@ -45,7 +45,7 @@ def test_row_order_does_not_matter(name, target):
 @pytest.mark.parametrize("name", sorted(RANKERS.keys() - {"boruta", "forest"}))
 def test_row_order_does_not_matter_where_no_fit_is_unique(name):
     method = RANKERS[name]
-    for seed in range(SEEDS):
+    for seed in SEEDS:
         target = sorted(method.targets)[seed % len(method.targets)]
         table, outcome = degenerate(target, seed, rows=5000 if seed % 4 == 0 else None)
         if not method.adjusts:

@@ -13,16 +13,18 @@ import numpy as np
 from clinrank import progress
 from clinrank.arrays import Floats, Ints, kernel
 from clinrank.errors import LimitError
-from clinrank.methods.common.elimination import independent_terms
-from clinrank.methods.common.likelihood import LeastSquares
 from clinrank.methods.common.predictors import (
     Predictors,
     gram_cost,
-    in_content_order,
-    least_squares,
     term_count,
 )
-from clinrank.methods.common.subsets import Path, fit_of, inverse_problem, term_price
+from clinrank.methods.common.subsets import (
+    Path,
+    fit_of,
+    inverse_problem,
+    steady_least_squares,
+    term_price,
+)
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
@@ -31,7 +33,6 @@ from clinrank.tables.table import Table
 _MOST_COLUMNS = 63  # a subset is the bits of an integer
 _NODES_BETWEEN_REPORTS = 200_000
 _TIE = 1e-9
-_NEARLY_EXACT = 1e-6
 
 
 class _Stack(NamedTuple):
@@ -230,11 +231,7 @@ def _cost(table: Table, outcome: Outcome, options: None) -> float:
 )
 def best_subset(table: Table, outcome: Outcome) -> Scores:
     """The best least-squares subset of each size; a column scores the number that it is in."""
-    predictors = least_squares(table, outcome)
-    assert isinstance(predictors.model, LeastSquares)
-    vectors = np.vstack([predictors.model.terms, predictors.model.targets])
-    if not independent_terms(vectors @ vectors.T, _NEARLY_EXACT).all():
-        predictors = least_squares(*in_content_order(table, outcome))  # many subsets fit alike
+    predictors = steady_least_squares(table, outcome)
     subsets = _best_of_each_size(predictors)
     fits = [fit_of(predictors, subset) for subset in subsets]
     unexplained, ranks = (np.array(part) for part in zip(*fits, strict=True))

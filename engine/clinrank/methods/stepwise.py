@@ -4,7 +4,13 @@ import numpy as np
 
 from clinrank import progress
 from clinrank.methods.common.predictors import gram_cost, least_squares, term_count
-from clinrank.methods.common.subsets import Growth, backward_order, forward_search, grown
+from clinrank.methods.common.subsets import (
+    Growth,
+    backward_order,
+    forward_search,
+    grown,
+    steady_least_squares,
+)
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.schema import Notice
@@ -57,7 +63,7 @@ def forward(table: Table, outcome: Outcome, wanted: int) -> Scores:
 )
 def backward(table: Table, outcome: Outcome) -> Scores:
     """Drops the column that a least-squares fit misses least; scored by the R² lost with it."""
-    predictors = start = least_squares(table, outcome)
+    predictors = start = steady_least_squares(table, outcome)
     warnings = []
     if len(predictors.model.terms) >= table.rows:
         with progress.listening(None):

@@ -10,13 +10,14 @@ from clinrank import progress
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.methods.common.elimination import Elimination, independent_terms
 from clinrank.methods.common.likelihood import NEGLIGIBLE, LeastSquares
-from clinrank.methods.common.predictors import Predictors
+from clinrank.methods.common.predictors import Predictors, in_content_order, least_squares
 from clinrank.methods.details import MOST_LISTED, Details, SubsetStep
 from clinrank.tables.outcome import Outcome, Target
 from clinrank.tables.table import Table
 
 # Makes collinear terms invertible. It only steers a search: sums of squares are then recomputed.
 _SEARCH_RIDGE = 1e-8
+_NEARLY_DEPENDENT = 1e-6
 _TIE = 1e-10
 
 
@@ -96,6 +97,18 @@ def forward_search(predictors: Predictors, steps: int, most_terms: float = np.in
             return growth
         growth.add(column)
         progress.advance(len(growth.order) / max(steps, 1))
+
+
+def steady_least_squares(table: Table, outcome: Outcome) -> Predictors:
+    """For `inverse_problem`, where rounding can choose among subsets that fit alike."""
+    predictors = least_squares(table, outcome)
+    assert isinstance(predictors.model, LeastSquares)
+    terms, targets = predictors.model.terms, predictors.model.targets
+    if len(terms) + len(targets) <= terms.shape[1]:
+        vectors = np.vstack([terms, targets])
+        if independent_terms(vectors @ vectors.T, _NEARLY_DEPENDENT).all():
+            return predictors
+    return least_squares(*in_content_order(table, outcome))
 
 
 def inverse_problem(predictors: Predictors) -> tuple[Floats, Floats, float]:
