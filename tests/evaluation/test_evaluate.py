@@ -230,6 +230,25 @@ def test_importing_loads_no_model_library():
     assert not {b"sklearn", b"lightgbm", b"xgboost"} & set(loaded.stdout.split())
 
 
+def test_libraries_load_before_threads_could_race_for_them():
+    script = """
+import sys, clinrank
+from clinrank.evaluation import grid
+grid._fit = lambda *_: sys.exit(print(*sys.modules))
+clinrank.evaluate("examples/readmissions.csv", "readmit_30d", classifiers=["decision_tree"])
+"""
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=ROOT)
+    assert {b"sklearn", b"clinrank.models.trees"} <= set(loaded.stdout.split())
+
+
+def test_a_library_that_cannot_be_loaded_is_skipped(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    result = evaluate(cohort(), "y", **QUICK | {"classifiers": ["lda", "xgboost"]})
+    assert {each.reason for each in result.skipped} == {
+        "'xgboost' failed. Its library could not be loaded."
+    }
+
+
 def test_a_perfect_score_is_not_certain():
     frame = cohort(100, 3)
     frame["y"] = (np.arange(100) < 40).astype(int)

@@ -54,6 +54,7 @@ def run_grid(table: Table, outcome: Outcome, folds: list[Fold], spec: EvaluateSp
     learners = spec.learners(outcome.task)
     spec.require_within_limit(len(learners))
     runs = [Run(selector, learner) for selector in selectors(spec) for learner in learners]
+    _load_libraries(runs)
     allowance = Limits().max_operations / len(learners) / len(folds)
     cells = table.rows * int(np.maximum(table.level_counts, 1).sum())
     at_once = max(_CELLS_AT_ONCE // max(cells, 1), 1)
@@ -73,6 +74,15 @@ def run_grid(table: Table, outcome: Outcome, folds: list[Fold], spec: EvaluateSp
                 _fit(work, spec)
         _require_survivors(runs)
     return runs
+
+
+def _load_libraries(runs: list[Run]) -> None:
+    """Before any thread starts, since libraries that import each other can deadlock."""
+    for run in runs:
+        try:
+            load(run.learner)
+        except ModelError as error:
+            run.error = InputError("failed", f"{run.learner.name!r} failed. {error}")
 
 
 def _choose(runs: list[Run], subsets: FoldSubsets) -> dict[Run, Subset]:
@@ -126,17 +136,16 @@ def _fit(work: list[_FoldWork], spec: EvaluateSpec) -> None:
     fractions = iter(np.cumsum([0, *map(costs.get, fits)]) / sum(costs.values()))
     context, turn = copy_context(), threading.Lock()
 
-    def announce(learner: Learner, fold: _FoldWork) -> None:
-        done = float(next(fractions))
-        with progress.stage(f"{fold.name}: fitting {learner.name}", done, done):
-            load(learner)  # one at a time: libraries that import each other can deadlock
+    def announce(stage: str) -> None:
+        with progress.stage(stage, float(next(fractions)), 1.0):
+            pass
 
     def fit_one(fit: Fit) -> Prediction | InputError:
         (learner, subset), fold = fit, fold_of[fit]
+        with turn:
+            context.run(announce, f"{fold.name}: fitting {learner.name}")
+        train, test = subset.matrices()
         try:
-            with turn:
-                context.run(announce, learner, fold)
-            train, test = subset.matrices()
             return predict(learner, train, fold.training, test, spec.threshold, spec.seed)
         except ModelError as error:
             return InputError("failed", f"{learner.name!r} failed in {fold.name}. {error}")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
@@ -50,6 +51,7 @@ def observed(outcome: Outcome, rows: Ints | slice = slice(None)) -> Floats:
 def load(learner: Learner) -> None:
     """Import its library, which may be there and yet lack a system library of its own."""
     try:
+        import_module("sklearn")  # every fit runs under its settings
         learner.load()
     except (ImportError, OSError) as error:
         raise ModelError("Its library could not be loaded.") from error
