@@ -1,8 +1,10 @@
 """A ranking job, from its table to its result."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,11 +18,12 @@ from clinrank.selection.budget import Budget, plan
 from clinrank.selection.consensus import agreement
 from clinrank.selection.description import describe
 from clinrank.selection.fitting import Ranking, rank_by_spec, require_suitable
-from clinrank.selection.result import RankResult, Stability
+from clinrank.selection.result import Feature, FeatureStability, RankResult, Score, Stability
 from clinrank.selection.selection import Selection
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.stability import Resampled, resample
 from clinrank.tables.dataset import Dataset, load
+from clinrank.tables.table import Kind
 
 _UNSCORED = "not scored: the feature or the outcome varies too little on the feature's rows"
 _INFINITE = "infinite: the feature gives the outcome exactly"
@@ -43,19 +46,19 @@ def rank_with(source: Any, spec: RankSpec) -> tuple[RankResult, Selection]:
     with progress.stage("scoring", 0.2, scored):
         ranking = rank_by_spec(dataset.table, dataset.outcome, spec)
     with progress.stage("choosing features", scored, chosen):
-        selection = ranking.select(spec.cutoff)
+        ranking.choose(spec.cutoff)
     resampled = None
     if budget.half_samples:
         with progress.stage("measuring stability", chosen, 0.95):
             resampled = resample(dataset.table, dataset.outcome, spec, budget.half_samples)
     with progress.stage("describing features", 0.95, 1.0), _without_collecting():
-        result = _result(dataset, ranking, spec, selection, resampled, budget)
-    return result, selection.reading(dataset)
+        selection = ranking.select(spec.cutoff).reading(dataset)
+        return _result(dataset, ranking, spec, selection, resampled, budget), selection
 
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """A wide result is many objects and no cycles; hunting for cycles would triple its cost."""
+    """A wide result is many objects and no cycles; hunting for cycles can double its cost."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -79,8 +82,8 @@ def _result(
     if budget.described:
         top = ranking.prepared.full_table.select(ranking.scores.order[: budget.described])
         descriptions, correlations = describe(top, ranking.prepared.full_outcome)
-        for feature, description in zip(features, descriptions, strict=False):
-            feature |= description
+        for place, description in enumerate(descriptions):
+            features[place] = replace(features[place], **description)
     warnings = dataset.report.warnings + _warnings(ranking, selection)
     if spec.bootstraps and resampled is None:
         message = "Stability is not given, since half of the patients are too few to rank on."
@@ -106,54 +109,39 @@ def _result(
 
 def _features(
     dataset: Dataset, ranking: Ranking, selected: set[str], resampled: Resampled | None
-) -> list[dict[str, Any]]:
-    """As plain dicts, which pydantic turns into models fastest when it gets them all at once."""
+) -> list[Feature]:
     table = dataset.table
-    missing = dataset.missing.tolist()
-    by_method = {name: _scores(scores) for name, scores in ranking.by_method.items()}
-    features = []
-    for rank, position in enumerate(ranking.scores.order.tolist(), start=1):
-        name, kind, _ = table.columns[position]
-        feature = {
-            "name": name,
-            "rank": rank,
-            "selected": name in selected,
-            "kind": kind,
-            "missing": missing[position],
-            "scores": {method: scores[position] for method, scores in by_method.items()},
-        }
-        if resampled:
-            feature["stability"] = {
-                "frequency": resampled.frequency[position],
-                "rank_low": resampled.rank_low[position],
-                "rank_high": resampled.rank_high[position],
-            }
-        features.append(feature)
-    return features
-
-
-def _scores(scores: Scores) -> list[dict[str, Any]]:
-    given = {
-        "value": scores.value,
-        "p_value": None if scores.log_p is None else np.exp(scores.log_p),
-        "q_value": scores.q_values,
-        "ci_low": scores.ci_low,
-        "ci_high": scores.ci_high,
-    }
-    fields = {name: _or_none(numbers) for name, numbers in given.items() if numbers is not None}
-    fields["rank"] = ranks_of(scores.order).tolist()
-    entries = [
-        dict(zip(fields, entry, strict=True)) for entry in zip(*fields.values(), strict=True)
+    kinds = [Kind.CATEGORICAL if flag else Kind.NUMERIC for flag in table.categorical.tolist()]
+    facts = zip(table.names, ranking.ranks.tolist(), kinds, dataset.missing.tolist(), strict=True)
+    features = [
+        Feature(name, rank, name in selected, kind, missing, {})
+        for name, rank, kind, missing in facts
     ]
+    for method, scores in ranking.by_method.items():
+        for feature, score in zip(features, _scores(scores), strict=True):
+            feature.scores[method] = score
+    if resampled:
+        parts = resampled.frequency, resampled.rank_low, resampled.rank_high
+        for feature, *found in zip(features, *(part.tolist() for part in parts), strict=True):
+            feature.stability = FeatureStability(*found)
+    return [features[position] for position in ranking.scores.order.tolist()]
+
+
+def _scores(scores: Scores) -> list[Score]:
+    p_values = None if scores.log_p is None else np.exp(scores.log_p)
+    numbers = map(_or_none, (p_values, scores.q_values, scores.ci_low, scores.ci_high))
+    entries = list(map(Score, _or_none(scores.value), ranks_of(scores.order).tolist(), *numbers))
     for position in np.flatnonzero(~np.isfinite(scores.value)).tolist():
-        entries[position]["note"] = _UNSCORED if np.isnan(scores.value[position]) else _INFINITE
+        entries[position].note = _UNSCORED if np.isnan(scores.value[position]) else _INFINITE
     for position, note in scores.notes.items():
-        entries[position]["note"] = note
+        entries[position].note = note
     return entries
 
 
-def _or_none(numbers: Floats) -> list[Any]:
-    boxed = numbers.astype(object)
+def _or_none(numbers: Floats | None) -> Iterable[Any]:
+    if numbers is None:
+        return repeat(None)
+    boxed = numbers.astype(np.float64).astype(object)
     boxed[~np.isfinite(numbers)] = None
     return list(boxed.tolist())
 

@@ -1,5 +1,6 @@
 """The answer to a ranking job."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from clinrank.methods.details import Details
@@ -12,7 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Score(Result):
+# The parts that every column has are dataclasses, which pydantic reads and writes like models.
+# As models they took ten times as long to make, which was most of a wide table's time.
+@dataclass
+class Score:
     value: float | None
     """The method's own statistic. Null if it is undefined or infinite, and `note` says which."""
     rank: int
@@ -47,7 +51,8 @@ class ShapeBin(Result):
     """The event's rate, the outcome's mean, or for survival the events per unit of time."""
 
 
-class FeatureStability(Result):
+@dataclass
+class FeatureStability:
     frequency: float
     """The share of half-samples in which the feature was selected."""
     rank_low: int
@@ -60,7 +65,8 @@ class Redundancy(Result):
     correlation: float
 
 
-class Feature(Result):
+@dataclass
+class Feature:
     name: str
     rank: int
     selected: bool
