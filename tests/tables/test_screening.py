@@ -307,10 +307,10 @@ def test_patients_are_not_invented(name, keys, alike):
     assert loaded(visits(name, keys, alike=alike), "y").outcome.groups is None
 
 
-@pytest.mark.parametrize(("patients", "digits"), [(80, 2), (2_000, 6)])
+@pytest.mark.parametrize(("patients", "digits"), [(80, 2), (3_000, 7)])
 def test_visits_without_a_key_are_linked_by_what_stays_the_same(patients, digits):
     rng = np.random.default_rng(0)
-    patient = rng.permutation(np.arange(5 * patients) % patients)
+    patient = np.arange(5 * patients) % patients  # one wave of visits after another
     fixed = {name: rng.normal(70, 12, patients).round(digits)[patient] for name in "abcd"}
     dataset = loaded(cohort(len(patient), **fixed), "y")
     assert reasons(dataset) == {}

@@ -10,12 +10,12 @@ from clinrank.tables.codes import number_keys
 from clinrank.tables.columns.naming import Hint, is_measure, words_of
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.screening.identifiers import distinct_values, repeats
+from clinrank.tables.screening.suspects import spread_out
 from clinrank.tables.spellings import word_set
 
 _FEWEST_PATIENTS, _FEWEST_UNNAMED = 20, 50
 _MOST_ROWS_EACH, _MOST_VISITS = 200, 30
 _COLUMNS_COMPARED, _PAIRS_COMPARED = 30, 40
-_QUICK_LOOK = 2048
 _SIX_DIGITS = 1e5
 _KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}|(?=.*\d{3})[A-Z0][\w/-]+")
 _BIRTH = re.compile("birth|dob", re.IGNORECASE)
@@ -49,7 +49,9 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
 def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
     """Where the key was removed: a fine measurement whose equal rows share other values too."""
     first = np.flatnonzero(features & ~typed.mask(typed.distinct))[:_COLUMNS_COMPARED]
-    look = typed.values[first, :_QUICK_LOOK]
+    # So many rows hold some fifty pairs of one patient's, even at two visits each.
+    rows = spread_out(np.arange(typed.rows), int(10 * typed.rows**0.5))
+    look = typed.values[first[:, None], rows]
     codes, _, distinct = number_keys(look.view(np.uint64))
     varied = distinct >= _FEWEST_PATIENTS
     suspects = first[varied][_shared_with_equals(look[varied], codes[varied]) >= 2].tolist()

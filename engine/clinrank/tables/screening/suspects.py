@@ -73,7 +73,7 @@ class ClassSample:
         if len(y) > _SAMPLE_ROWS:
             each = max(_SAMPLE_ROWS // len(sizes), 100)
             members = (np.flatnonzero(y == label) for label in range(len(sizes)))
-            rows = np.sort(np.concatenate([_spread(member, each) for member in members]))
+            rows = np.sort(np.concatenate([spread_out(member, each) for member in members]))
             self.values, self.y = typed.values.take(rows, axis=1), y[rows]
         self.sizes = np.bincount(self.y, minlength=len(sizes))
         self.largest = np.argsort(-sizes, kind="stable")[:2]
@@ -118,7 +118,7 @@ class ClassSample:
 
 def quantity_suspects(typed: Typed, y: Floats) -> Bools:
     """Columns that rise or fall with `y`, or that change seldom along it."""
-    rows = _spread(np.arange(len(y)), _SAMPLE_ROWS)
+    rows = spread_out(np.arange(len(y)), _SAMPLE_ROWS)
     rows = rows[np.argsort(y[rows])]
     values, count = typed.values.take(rows, axis=1), len(rows)
     lower = np.arange(count - count // 2)
@@ -146,7 +146,7 @@ def _ties(concordance: Floats) -> Floats:
     return both - rises - falls
 
 
-def _spread(rows: Ints, most: int) -> Ints:
+def spread_out(rows: Ints, most: int) -> Ints:
     """At most so many, drawn at random, since the rows may follow a pattern."""
     if len(rows) <= most:
         return rows
