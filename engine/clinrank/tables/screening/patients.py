@@ -43,14 +43,14 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
         if repeated[position] and (plain or _rows_are_alike(typed, position, features)):
             return position
     numbered = _numbered_like_patients(typed, features)
-    return next((p for p in numbered if _rows_are_alike(typed, p, features, jumpy=True)), None)
+    return next((p for p in numbered if _rows_are_alike(typed, p, features, strict=True)), None)
 
 
 def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
     """Where the key was removed: a fine measurement whose equal rows share other values too."""
     first = np.flatnonzero(features & ~typed.mask(typed.distinct))[:_COLUMNS_COMPARED]
     # So many rows hold some fifty pairs of one patient's, even at two visits each.
-    rows = spread_out(np.arange(typed.rows), int(10 * typed.rows**0.5))
+    rows = spread_out(np.arange(typed.rows), max(int(10 * typed.rows**0.5), 400))
     look = typed.values[first[:, None], rows]
     codes, _, distinct = number_keys(look.view(np.uint64))
     varied = distinct >= _FEWEST_PATIENTS
@@ -58,10 +58,10 @@ def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
     sizes_of = {
         p: np.unique(typed.values[p], return_counts=True, equal_nan=False)[1] for p in suspects
     }
-    for position in sorted(suspects, key=lambda position: -len(sizes_of[position]))[:3]:
+    for position in sorted(suspects, key=lambda position: -len(sizes_of[position])):
         sizes = sizes_of[position]
         visits = _FEWEST_UNNAMED <= len(sizes) <= typed.rows / 1.5 and sizes.max() <= _MOST_VISITS
-        if visits and _rows_are_alike(typed, position, features, jumpy=True):
+        if visits and _rows_are_alike(typed, position, features, strict=True):
             return position
     return None
 
@@ -75,8 +75,9 @@ def _shared_with_equals(values: Floats, codes: Floats) -> Ints:
         for row, code in enumerate(codes[j]):
             earlier, seen[int(code)] = seen[int(code)], row
             if earlier >= 0 and values[j, row] == values[j, earlier]:
-                for other in range(len(values)):
-                    matches[other] += values[other, row] == values[other, earlier]
+                stranger = (row + len(seen) // 2) % len(seen)
+                for other, column in enumerate(values):
+                    matches[other] += column[earlier] == column[row] != column[stranger]
                 if matches[j] >= _PAIRS_COMPARED:
                     break
         for count in matches:
@@ -112,24 +113,28 @@ def _may_be_people(typed: Typed, position: int, is_key: bool) -> bool:
     return hint is Hint.OTHER_ID or all(map(_KEY_SHAPE.fullmatch, typed.samples[position]))
 
 
-def _rows_are_alike(typed: Typed, position: int, features: Bools, jumpy: bool = False) -> bool:
+def _rows_are_alike(typed: Typed, position: int, features: Bools, strict: bool = False) -> bool:
     """Whether many features vary far less among the rows of one value than among all rows.
 
-    They do so along a measurement too, but smoothly; `jumpy` counts only those that do not.
+    They do so along a measurement too, but smoothly. `strict` is for a column that may be one.
     """
     known = ~np.isnan(typed.values[position])
     patient = np.unique(typed.values[position][known], return_inverse=True)[1]
+    # An outlier on a row of its own would make all the other rows look alike.
+    returning = np.bincount(patient)[patient] > 1
     others = [p for p in np.flatnonzero(features)[: _COLUMNS_COMPARED + 1] if p != position]
     alike = 0
     for other in others:
         values = typed.values[other][known]
-        present = ~np.isnan(values)
+        present = ~np.isnan(values) & returning
         values, owner = values[present], patient[present]
         sizes = np.bincount(owner)
         freedom = len(values) - np.count_nonzero(sizes)
         if freedom >= _FEWEST_PATIENTS:
             means = np.bincount(owner, values) / np.maximum(sizes, 1)
             within, steps = values - means[owner], np.diff(means[sizes > 0])
-            smooth = jumpy and steps @ steps < len(steps) * values.var()
-            alike += within @ within / freedom < 0.3 * values.var() and not smooth
+            smooth = strict and steps @ steps < len(steps) * values.var()
+            alike += (
+                within @ within / freedom < (0.15 if strict else 0.3) * values.var() and not smooth
+            )
     return alike >= max(2, len(others) / 4)
