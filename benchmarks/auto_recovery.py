@@ -113,6 +113,6 @@ def report_all(results):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=32)
+    parser.add_argument("--cohorts", type=int, default=128)
     with ProcessPoolExecutor() as pool:
         report_all(np.array(list(pool.map(measure_all, range(parser.parse_args().cohorts)))))
