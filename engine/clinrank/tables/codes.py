@@ -94,7 +94,8 @@ def count_codes(codes: Floats, size: int) -> Ints:
         if code == code:
             counts[row & (lanes - 1), np.uint32(code)] += 1
     for lane in range(1, lanes):
-        counts[0] += counts[lane]
+        for place in range(size):  # adding whole rows would take a second longer to compile
+            counts[0, place] += counts[lane, place]
     return counts[0]
 
 
