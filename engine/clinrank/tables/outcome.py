@@ -33,7 +33,7 @@ CLASSES_OR_CONTINUOUS = CLASSES | {Target.CONTINUOUS}
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """One entry for each row of the table, with no gaps."""
+    """One entry for each row of the table, with no missing value."""
 
     name: str
     task: Task
@@ -46,6 +46,13 @@ class Outcome:
     time: Floats | None = None
     # The `adjust_for` columns, which are not among the features.
     covariates: Table | None = None
+    # Each row's site or matched set, numbered from 0. Patients are compared only within one.
+    # A stratum may be absent from a subset of the rows.
+    strata: Ints | None = None
+    # With `time`: when each row comes under observation. It is at risk after that moment.
+    entry: Floats | None = None
+    # Whether three or more classes have an order, which their codes then follow.
+    ordered: bool = False
 
     @property
     def target(self) -> Target:
@@ -76,4 +83,6 @@ class Outcome:
             groups=groups,
             time=None if self.time is None else self.time[rows],
             covariates=None if self.covariates is None else self.covariates.take(rows),
+            strata=None if self.strata is None else self.strata[rows],
+            entry=None if self.entry is None else self.entry[rows],
         )

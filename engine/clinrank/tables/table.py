@@ -1,14 +1,21 @@
 """The typed table that every method reads."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from clinrank.arrays import Bools, Floats, Ints
+from clinrank.errors import LimitError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_MOST_EXPANDED_BYTES = 2**30
+_BLOCK_CELLS = 2**23
 
 
 class Kind(StrEnum):
@@ -48,24 +55,35 @@ class Columns(Sequence[Column]):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Features, one to a row of `values`, which is C-contiguous and never changed.
+    """Features by rows, held in a dense block and, for rare flags, a sparse one. It never changes.
 
     A category is held as its index in `levels`, which no method may treat as a quantity; a level
-    may be absent from a subset of the rows. A gap is NaN, and no value is infinite. A loaded
-    table has its columns and levels sorted by name, so the file's column order changes nothing.
+    may be absent from a subset of the rows. A missing value is NaN, and no value is infinite. A
+    loaded table has its columns and levels sorted by name, so the file's order changes nothing.
     """
 
     columns: Sequence[Column]
-    values: Floats
+    # One C-contiguous row for each column that is not sparse, in the columns' order.
+    dense: Floats
+    # One row for each sparse column, in the columns' order, with sorted indices and float64 ones.
+    # Such a column is numeric, holds only 0 and 1, and has no missing value.
+    flags: "csr_array | None" = None
+    # For each column, whether it is in `flags`. It is given exactly when `flags` is.
+    in_flags: Bools | None = None
     memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def width(self) -> int:
-        return self.values.shape[0]
+        return len(self.columns)
 
     @property
     def rows(self) -> int:
-        return self.values.shape[1]
+        return self.dense.shape[1]
+
+    @property
+    def stored_cells(self) -> int:
+        """How many numbers the table holds, which is what one pass over it costs."""
+        return self.dense.size + (0 if self.flags is None else self.flags.nnz)
 
     @cached_property
     def _columns(self) -> Columns:
@@ -90,14 +108,79 @@ class Table:
     def categorical(self) -> Bools:
         return self.level_counts > 0
 
+    @cached_property
+    def sparse(self) -> Bools:
+        """For each column, whether it is stored in `flags`."""
+        return np.zeros(self.width, bool) if self.in_flags is None else self.in_flags
+
+    @cached_property
+    def slots(self) -> Ints:
+        """For each column, its row in `dense` or in `flags`."""
+        return np.where(self.sparse, np.cumsum(self.sparse), np.cumsum(~self.sparse)) - 1
+
+    @cached_property
+    def values(self) -> Floats:
+        """All columns as one C-contiguous (columns, rows) matrix, unless that is too large."""
+        if self.flags is None:
+            return self.dense
+        self.require_dense("This step")
+        values = np.zeros((self.width, self.rows))
+        values[~self.sparse] = self.dense
+        flags, rows = self.flags.nonzero()
+        values[np.flatnonzero(self.sparse)[flags], rows] = 1.0
+        return values
+
+    def require_dense(self, what: str, advice: str = "") -> None:
+        """Refuse, before anything is allocated, to expand flags that would not fit in memory."""
+        size = 8 * self.rows * int(self.sparse.sum())
+        if size > _MOST_EXPANDED_BYTES:
+            raise LimitError(
+                "too_large",
+                f"{what} needs every cell as a number: {size / 2**30:,.1f} GiB for the "
+                f"{self.sparse.sum():,} flags of {self.rows:,} rows. "
+                f"{advice or 'Name fewer columns in `features`.'}",
+            )
+
+    def column(self, position: int) -> Floats:
+        """One column's values, which the caller must not change."""
+        slot = self.slots[position]
+        if self.flags is None or not self.sparse[position]:
+            return self.dense[slot]
+        values = np.zeros(self.rows)
+        values[self.flags.indices[self.flags.indptr[slot] : self.flags.indptr[slot + 1]]] = 1.0
+        return values
+
+    def dense_part(self) -> "Table":
+        """The columns that are not sparse, without a copy."""
+        if self.flags is None:
+            return self
+        return Table(self._columns.only(np.flatnonzero(~self.sparse).tolist()), self.dense)
+
+    def blocks(self) -> Iterator[tuple[Ints, "Table"]]:
+        """Dense tables of a bounded size that hold each column once, with those positions."""
+        if not self.sparse.all():
+            yield np.flatnonzero(~self.sparse), self.dense_part()
+        flags, at_once = np.flatnonzero(self.sparse), max(_BLOCK_CELLS // max(self.rows, 1), 1)
+        for start in range(0, len(flags), at_once):
+            block = self.select(flags[start : start + at_once])
+            yield flags[start : start + at_once], Table(block.columns, block.values)
+
     def take(self, rows: Ints) -> "Table":
         """These rows, in this order."""
-        return Table(self._columns, np.take(self.values, rows, axis=1))
+        flags = None
+        if self.flags is not None:
+            flags = self.flags[:, rows]
+            flags.sort_indices()
+        return Table(self._columns, np.take(self.dense, rows, axis=1), flags, self.in_flags)
 
     def select(self, positions: Iterable[int]) -> "Table":
         """These columns, in this order."""
-        chosen = list(positions)
-        return Table(self._columns.only(chosen), self.values[chosen])
+        chosen = np.fromiter(positions, np.int64)
+        columns, sparse = self._columns.only(chosen.tolist()), self.sparse[chosen]
+        dense = self.dense[self.slots[chosen[~sparse]]]
+        if self.flags is None or not sparse.any():
+            return Table(columns, dense)
+        return Table(columns, dense, self.flags[self.slots[chosen[sparse]]], sparse)
 
 
 Computation = TypeVar("Computation", bound=Callable[..., Any])
