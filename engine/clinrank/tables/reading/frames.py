@@ -74,7 +74,21 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         gaps = {"na_value": np.nan} if masked else {}
         cells.values[cells.slots[plain]] = numeric.to_numpy(np.float64, **gaps).T
     _fill_others(cells, plain, series, request)
+    for place, name in enumerate(cells.header.names):
+        if name in request.copied and isinstance(dtypes[place], pd.DatetimeTZDtype):
+            cells.originals[name] = zoned_times(name, frame.iloc[:, place])
     return cells
+
+
+def zoned_times(name: str, times: Any) -> pl.Series:
+    """Return times in their own zone, or as text if that is an offset such as +05:30."""
+    import pyarrow as pa
+
+    times = times if isinstance(times, pa.ChunkedArray) else pa.array(times)
+    try:
+        return pl.Series(name, times)
+    except pl.exceptions.ComputeError:
+        return pl.Series(name, times.cast(pa.string()))
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -171,7 +185,10 @@ def _fill_others(
     threads.each(encode, batches, work=cells.rows * batch * 10)
     for place, name in enumerate(names):
         if name in request.copied:
-            cells.originals[name] = series(place).alias(name)
+            column = series(place).alias(name)
+            if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Categorical):
+                column = _as_strings(column).alias(name)
+            cells.originals[name] = column
 
 
 def _as_numbers(column: pl.Series) -> Floats:

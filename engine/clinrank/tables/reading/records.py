@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -9,13 +10,16 @@ from typing import Any
 import polars as pl
 
 from clinrank.errors import InputError
-from clinrank.tables.reading.cells import Cells
+from clinrank.tables.privacy import MIN_PATIENTS
+from clinrank.tables.reading.cells import Cells, name_key
 from clinrank.tables.reading.content import decoded
 from clinrank.tables.reading.formats import AROUND_JSON
 from clinrank.tables.reading.frames import read_series, series_of
 from clinrank.tables.reading.request import Request, empty_table
+from clinrank.tables.remarks import counted
 from clinrank.tables.spellings import clean
 
+_LIKE_A_PATIENT = re.compile(r"[^\Wa-z\d_][^\WA-Z\d_]|[^\W\d_],? [^\W\d_]|\d{3}|^[A-Z]+$")
 _SPACE = re.compile(AROUND_JSON)
 
 Columns = dict[str, list[Any]]
@@ -33,7 +37,8 @@ def json_columns(content: bytes, request: Request) -> list[pl.Series]:
             raise empty_table()
         if len(set(map(len, table.values()))) > 1:
             raise _not_a_table()
-        return [series_of(clean(name), values) for name, values in _flattened(table, request)]
+        columns = [series_of(clean(name), values) for name, values in _flattened(table, request)]
+        return _without_patient_keys(columns, request)
     except InputError:
         raise
     except (RecursionError, ValueError, OverflowError):
@@ -76,6 +81,7 @@ def _table(document: Any, request: Request) -> Columns:
         pairs = [list(zip(names, row, strict=True)) for row in rows]
         return _columns(list(map(_without_repeats, pairs)), request)
     if lists and len(lists) == len(document) and not any(_is_list_of(dict, v) for v in lists):
+        _require_column_names(list(document), request)
         return dict(document)
     # A query service wraps its rows beside a short list of links or of column types.
     if wrapped := sorted(_lists_of_objects(document), key=len, reverse=True):
@@ -83,8 +89,30 @@ def _table(document: Any, request: Request) -> Columns:
             return _columns(wrapped[0], request)
         raise _not_a_table()
     if _is_list_of(dict, list(document.values())):
+        _require_column_names(list(document), request)
         return _by_index(document)
     return _columns([document], request)
+
+
+def _require_column_names(keys: list[str], request: Request) -> None:
+    """Refuse keys that no two rows share, unless the spec or their spelling shows them columns."""
+    if request.required:
+        proven = not set(map(name_key, request.required)).isdisjoint(map(name_key, keys))
+    else:
+        proven = not any(map(_LIKE_A_PATIENT.search, keys))
+    if not proven:
+        detail = (
+            "The JSON's keys may be patients, as none is a column that the spec names. "
+            "Send a list of objects, one for each row."
+        )
+        raise InputError("invalid_json", detail)
+
+
+def _without_patient_keys(columns: list[pl.Series], request: Request) -> list[pl.Series]:
+    """Return the columns, unless the rows are too few to tell their keys from names."""
+    if columns and len(columns[0]) < MIN_PATIENTS:
+        _require_column_names([column.name for column in columns], request)
+    return columns
 
 
 def _is_list_of(kind: type, value: Any) -> bool:
@@ -99,10 +127,18 @@ def _lists_of_objects(wrapper: dict[str, Any]) -> Iterator[list[Any]]:
             yield value
 
 
-def _columns(records: list[Any], request: Request) -> Columns:
+def _columns(records: list[Any], request: Request, nested: bool = False) -> Columns:
     if not all(isinstance(record, dict) for record in records):
         raise _not_a_table()
-    names = dict.fromkeys(chain.from_iterable(records))
+    counts = Counter(chain.from_iterable(records))
+    if counts and not nested and 2 * max(counts.values()) <= len(records):
+        raise _not_a_table()
+    named = {part for name in request.required for part in name_key(name).split(".")}
+    enough = min(MIN_PATIENTS, len(records))
+    names = [key for key, count in counts.items() if count >= enough or name_key(key) in named]
+    if rare := len(counts) - len(names):
+        message = f"Ignored {counted(rare, 'JSON key')} that fewer than {enough} rows have."
+        request.remarks.warn("rare_keys", message)
     request.limit_shape(len(records), len(names))
     request.limit_unpacked(8 * len(records) * len(names))
     return {name: [record.get(name) for record in records] for name in names}
@@ -120,7 +156,7 @@ def _flattened(columns: Columns, request: Request, prefix: str = "") -> Iterator
     """A column of objects gives one for each of their fields, as in `labs.sodium`."""
     for name, values in columns.items():
         if _have_fields(values):
-            fields = _columns([value or {} for value in values], request)
+            fields = _columns([value or {} for value in values], request, nested=True)
             yield from _flattened(fields, request, f"{prefix}{name}.")
         else:
             yield prefix + name, values

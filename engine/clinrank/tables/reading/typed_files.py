@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from clinrank.tables.reading.cells import Cells
+from clinrank.tables.reading.cells import Cells, name_key
 from clinrank.tables.reading.content import Content, as_file
 from clinrank.tables.reading.formats import Format
-from clinrank.tables.reading.frames import read_series
+from clinrank.tables.reading.frames import read_series, zoned_times
 from clinrank.tables.reading.request import Request, unreadable
 from clinrank.tables.spellings import is_missing, means_no_number, number_label
 
@@ -41,7 +41,25 @@ def read_parquet(content: Content, request: Request) -> Cells:
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise unreadable("Parquet") from None
     # pandas stores an index without a name as a column.
-    return read_series(frame.drop(r"^__index_level_\d+__$").get_columns(), request)
+    frame = frame.drop(r"^__index_level_\d+__$")
+    copied = set(map(name_key, request.copied))
+    exact = {
+        name_key(field.name): _exact(field.name, file.read([field.name]).column(0))
+        for field in schema
+        if name_key(field.name) in copied and field.type != _known_to_polars(field.type)
+    }
+    cells = read_series(frame.get_columns(), request)
+    for name in request.copied:
+        if name_key(name) in exact:
+            cells.originals[name] = exact[name_key(name)].alias(name)
+    return cells
+
+
+def _exact(name: str, column: Any) -> pl.Series:
+    """Return a column of a type that polars lacks, with nothing lost."""
+    if getattr(column.type, "tz", None):
+        return zoned_times(name, column)
+    return pl.Series(name, [None if v is None else str(v) for v in column.to_pylist()], pl.String)
 
 
 def _known_to_polars(kind: Any) -> Any:
