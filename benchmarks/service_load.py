@@ -34,7 +34,7 @@ def plain_service(folder: Path, postgres: Postgres, broker: Redis) -> Iterator[i
     [port] = free_ports(1)
     environment = os.environ | {
         "PLAIN_UPLOADS": str(folder),
-        "PLAIN_DATABASE_URL": postgres.new_database().replace("://", "+pg8000://"),
+        "PLAIN_DATABASE_URL": postgres.new_database().replace("://", "+psycopg://"),
         "PLAIN_BROKER_URL": broker.url,
         "OMP_NUM_THREADS": "1",
     }

@@ -8,11 +8,11 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
-import pg8000.native
+import psycopg
 
 from tests.support import require
 
@@ -21,7 +21,7 @@ HOST = "127.0.0.1"
 
 def program(name):
     postgresql = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    places = [*postgresql, os.environ["PATH"], "/opt/clinrank-servers/bin"]
+    places = [*postgresql, os.environ["PATH"], "/usr/sbin", "/opt/clinrank-servers/bin"]
     found = shutil.which(name, path=os.pathsep.join(places))
     require(found, f"needs {name}; see .ci/install-servers")
     return found
@@ -42,6 +42,18 @@ def until(condition, seconds=60, ignoring=()):
                 return value
         assert time.monotonic() < deadline, f"not within {seconds} s"
         time.sleep(0.03)
+
+
+def certificate(folder):
+    """Make a self-signed certificate for this machine, and return it with its key."""
+    folder.mkdir(exist_ok=True)
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -keyout key.pem -out cert.pem"
+    )
+    command = [program("openssl"), *request.split(), "-addext", f"subjectAltName=IP:{HOST}"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    (folder / "key.pem").chmod(0o600)
+    return folder / "cert.pem", folder / "key.pem"
 
 
 class Server:
@@ -74,6 +86,10 @@ class Server:
             )
         until(self.answers, ignoring=[Exception])
 
+    def answers(self):
+        socket.create_connection((HOST, self.port)).close()
+        return True
+
     def stop(self):
         if self.process:
             self.process.send_signal(self.stop_signal)
@@ -103,9 +119,12 @@ class Postgres(Server):
         return [program("postgres"), "-D", "data", "-p", str(self.port), *settings]
 
     def run(self, sql, database="postgres"):
-        connection = pg8000.native.Connection("clinrank", HOST, database, self.port)
-        with closing(connection):
-            return connection.run(sql)
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            cursor = connection.execute(sql)
+            return [list(row) for row in cursor] if cursor.description else None
+
+    def url(self, database):
+        return f"postgresql://clinrank@{HOST}:{self.port}/{database}"
 
     def answers(self):
         return self.run("SELECT 1")
@@ -117,10 +136,35 @@ class Postgres(Server):
         self.stop()
         self.start()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{uuid4().hex}"
-        self.run(f"CREATE DATABASE {name}")
-        return f"postgresql://clinrank@{HOST}:{self.port}/{name}"
+        self.run(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+
+class PgBouncer(Server):
+    """A pooler with its stock settings, in front of every database of a PostgreSQL server."""
+
+    user = Postgres.user
+
+    def __init__(self, postgres, mode, pool_size=20):
+        self.program, self.postgres = program("pgbouncer"), postgres
+        super().__init__()
+        (self.folder / "users").write_text('"clinrank" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={HOST} port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users\n"
+            f"pool_mode = {mode}\ndefault_pool_size = {pool_size}\n"
+        )
+        if self.user:
+            shutil.chown(self.folder, self.user)
+
+    def command(self):
+        return [self.program, "pgbouncer.ini"]
+
+    def new_database(self):
+        return self.postgres.new_database().replace(f":{self.postgres.port}/", f":{self.port}/")
 
 
 class Redis(Server):
@@ -131,10 +175,6 @@ class Redis(Server):
 
     def command(self):
         return [self.program, "--bind", HOST, "--port", str(self.port), "--save", "", *self.options]
-
-    def answers(self):
-        socket.create_connection((HOST, self.port)).close()
-        return True
 
 
 class S3(Server):

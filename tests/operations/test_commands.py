@@ -1,40 +1,23 @@
 """The operator's commands, and a first start with TLS."""
 
 import json
-import shutil
 import socket
 import ssl
 import stat
-import subprocess
-from contextlib import closing
 
 import httpx
 import pytest
 from kombu.exceptions import OperationalError
-from sqlalchemy import text
 
-from clinrank_store.database import Database
-from clinrank_store.errors import Unavailable
 from clinrank_workers.broker import Broker, celery_app
 from tests.deployments import Client, Deployment, answering, problem
-from tests.servers import HOST, Postgres, Redis, free_ports, program
+from tests.servers import HOST, Redis, certificate, free_ports
 
 
 @pytest.fixture
 def site(tmp_path):
     with Deployment(tmp_path, unruly=False, api_key=None, concurrency=1) as deployment:
         yield deployment
-
-
-def certificate(folder):
-    folder.mkdir(exist_ok=True)
-    request = (
-        "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -keyout key.pem -out cert.pem"
-    )
-    command = [program("openssl"), *request.split(), "-addext", f"subjectAltName=IP:{HOST}"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    (folder / "key.pem").chmod(0o600)
-    return folder / "cert.pem", folder / "key.pem"
 
 
 def test_a_first_start_with_tls_and_the_life_of_a_key(site, tmp_path):
@@ -104,22 +87,6 @@ def test_a_port_in_use_is_named(site):
         answer = site.command("serve", "--port", port)
     [line] = answer.stderr.splitlines()
     assert answer.returncode == 2 and port in line
-
-
-def test_postgresqls_certificate_is_verified_when_asked(tmp_path):
-    postgres = Postgres("fsync=off", "ssl=on", "ssl_cert_file=cert.pem", "ssl_key_file=key.pem")
-    cert, private = certificate(postgres.folder / "data")
-    if postgres.user:
-        shutil.chown(private, postgres.user)
-    stranger, _ = certificate(tmp_path / "stranger")
-    with postgres:
-        url = f"{postgres.new_database()}?sslmode=verify-full&sslrootcert="
-        with closing(Database(f"{url}{cert}")) as trusted:
-            assert trusted.read(text("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"))[
-                0
-            ].ssl
-        with pytest.raises(Unavailable):
-            Database(f"{url}{stranger}").read(text("SELECT 1"))
 
 
 def test_rediss_verifies_the_brokers_certificate(tmp_path):

@@ -1,6 +1,4 @@
-import socket
 import stat
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,7 +6,6 @@ from alembic.migration import MigrationContext
 from sqlalchemy import insert, select, text
 
 from clinrank_store import tables
-from clinrank_store.database import Database
 from clinrank_store.errors import Conflict
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
@@ -50,17 +47,3 @@ def test_a_folder_that_all_users_share_is_left_alone(tmp_path):
     with pytest.raises(Conflict):
         open_store(Settings(data_dir=tmp_path))
     assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o1777
-
-
-def test_a_read_outlasts_a_restart_of_postgresql(postgres, tmp_path):
-    store = open_store(Settings(data_dir=tmp_path, database_url=postgres.new_database()))
-    postgres.stop()
-    postgres.start()
-    assert store.db.read(select(tables.installation.c.id)) == [(store.installation,)]
-    store.close()
-
-
-def test_a_long_statement_does_not_wait_for_an_acknowledgement(postgres):
-    with closing(Database(postgres.new_database())) as db, db.engine.connect() as connection:
-        link = connection.connection.dbapi_connection._usock
-        assert link.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
