@@ -76,3 +76,14 @@ def test_survival_is_refused(cutoff):
     frame = cohort().assign(days=lambda frame: frame["x005"].abs() * 100 + 1)
     with pytest.raises(InputError, match="censoring"):
         rank(frame, "y", task="survival", time="days", cutoff=cutoff)
+
+
+@pytest.mark.parametrize("outcome", ["binary", "classes", "continuous"])
+def test_plateau_selects_nothing_on_noise(outcome):
+    spec = {"methods": ["anova_f"], "cutoff": "plateau", "describe": 0}
+    noise = (cohort(150, 40, outcome=outcome, effect=0, seed=seed) for seed in range(12))
+    assert sum(bool(rank(frame, "y", **spec).selected) for frame in noise) <= 1
+
+
+def test_firefly_selects_nothing_on_noise():
+    assert rank(cohort(150, 6, effect=0), "y", methods=["anova_f"], cutoff="firefly").selected == []

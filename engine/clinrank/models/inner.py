@@ -1,11 +1,14 @@
 """A quick cross-validated score of any subset of columns, for cut-offs that search."""
 
+import math
+
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import chdtrc, log_softmax, ndtri
 
 from clinrank.arrays import Floats, Ints
 from clinrank.errors import InputError
-from clinrank.models.folds import Validation, first_of_each_class, make_folds
+from clinrank.methods.common.newton import fit_logistic
+from clinrank.models.folds import Validation, first_of_each_class, make_folds, patient_of_row
 from clinrank.models.metrics import roc_auc
 from clinrank.models.prediction import logistic_log_odds, observed
 from clinrank.models.tally import rank_sums
@@ -18,6 +21,7 @@ from clinrank.tables.table import Table
 PRICE = 0.003
 
 _FOLDS = Validation(folds=5)
+_SIGNIFICANCE = 0.05
 _MOST_ROWS = 4_000
 _MOST_TERMS = 200
 # Rounding error must neither part tied rows nor choose between equal subsets.
@@ -32,6 +36,7 @@ class SubsetScorer:
         if outcome.task is Task.SURVIVAL:
             detail = "A cut-off that fits models cannot allow for censoring. Use 'auto' or a size."
             raise InputError("unsupported_outcome", detail)
+        self._width = table.width
         rows = _sample(table, outcome, seed)
         table, outcome = table.select(columns).take(rows), outcome.take(rows)
         self._terms = Terms.fit(table, table)
@@ -55,6 +60,33 @@ class SubsetScorer:
         else:
             value = roc_auc(rank_sums(predicted.round(_DECIMALS)[None], truth, self._tested)).mean()
         return round(float(value), _DECIMALS)
+
+    def beats_chance(self, places: Ints) -> bool:
+        """Return whether some leading part of `places` predicts better than noise would.
+
+        The cross-validated score cannot say, because the ranking has seen its test rows. This
+        likelihood-ratio test has Bonferroni's correction for every subset of the same size, and
+        the sizes share the significance level in the proportions 1/2, 1/6, 1/12 and so on.
+        """
+        null_deviance, null_terms = self._deviance(places[:0])
+        for size in range(1, len(places) + 1):
+            deviance, terms = self._deviance(places[:size])
+            p_value = chdtrc(max(terms - null_terms, 1), max(null_deviance - deviance, 0))
+            if p_value < _SIGNIFICANCE / (size * (size + 1) * math.comb(self._width, size)):
+                return True
+        return False
+
+    def _deviance(self, places: Ints) -> tuple[float, int]:
+        """Return the deviance on one row of each patient, and the number of coefficients."""
+        rows = np.unique(patient_of_row(self._outcome), return_index=True)[1]
+        terms, y = self._terms.train[self._terms.of(places)][:, rows], self._outcome.y[rows]
+        if self._outcome.task is not Task.REGRESSION:
+            fit = fit_logistic(terms, y, self._outcome.classes, ridge=1.0)
+            return 2 * fit.loss, len(terms) * (self._outcome.classes - 1)
+        y = ndtri((y.argsort(kind="stable").argsort() + 0.5) / len(y))
+        design = np.c_[np.ones(len(y)), terms.T]
+        residual = y - design @ np.linalg.lstsq(design, y)[0]
+        return len(y) * math.log(residual @ residual + 1e-12), len(terms)
 
     def _predict(self, train: Floats, rows: Ints, test: Floats) -> Floats:
         y = self._outcome.y[rows]

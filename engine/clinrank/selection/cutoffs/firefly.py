@@ -38,7 +38,8 @@ def firefly(candidates: Candidates) -> Choice:
         len(order),
         candidates.seed,
     )
-    return Choice(order[best], [round(value, 9) for value in curve])
+    chosen = order[best] if scorer.beats_chance(np.flatnonzero(best)) else order[:0]
+    return Choice(chosen, [round(value, 9) for value in curve])
 
 
 def search(objective: Callable[[Bools], float], width: int, seed: int) -> tuple[Bools, list[float]]:

@@ -27,4 +27,4 @@ def plateau(candidates: Candidates) -> Choice:
         if size - kept == _PATIENCE:
             break
         progress.advance(size / len(order))
-    return Choice(order[:kept], curve)
+    return Choice(order[: kept if scorer.beats_chance(np.arange(kept)) else 0], curve)
