@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.tables.helpers import cohort, loaded, refusal, warned
+from tests.tables.helpers import cohort, loaded, refusal, said, warned
 
 
 def target(labels, repeats=12, **spec):
@@ -145,3 +145,43 @@ def test_an_identifier_is_refused_as_a_target_without_echo(name, cells, spec):
 )
 def test_a_target_that_does_not_vary_is_refused(cells, code):
     assert refusal(cohort(20).assign(y=cells * 10), "y").code == code
+
+
+def followed(name, labels=(0, 1)):
+    """The second label has the shorter times."""
+    frame = cohort(days=lambda r, y: r.exponential(np.where(y, 50, 200)))
+    return frame.assign(**{name: np.array(labels)[frame.pop("y")]})
+
+
+@pytest.mark.parametrize(
+    "name", ["censorship", "Censoring", "event_free", "eventfree", "living", "isAlive"]
+)
+def test_a_name_that_says_censored_makes_0_the_event(name):
+    assert loaded(followed(name, (1, 0)), name, time="days").report.target.positive == ["0"]
+
+
+@pytest.mark.parametrize("name", ["uncensored", "survival_event", "cens", "os_censor", "dead"])
+def test_other_names_make_1_the_event(name):
+    assert loaded(followed(name), name, time="days").report.target.positive == ["1"]
+
+
+@pytest.mark.parametrize(
+    "name", ["overall_survival", "survival", "event_free_survival", "censoring_status", "censor"]
+)
+def test_a_name_that_could_mean_either_is_refused(name):
+    error = refusal(followed(name, (1, 0)), name, time="days")
+    assert (error.code, "`positive`" in error.detail) == ("ambiguous_event", True)
+    assert loaded(followed(name, (1, 0)), name, time="days", positive=0).outcome.classes == 2
+
+
+@pytest.mark.parametrize("visits", [1, 6])
+@pytest.mark.parametrize("labels", [["Yes", "No"], ["mild", "severe", "fatal"], ["home"]])
+def test_a_label_of_under_5_patients_is_never_shown(labels, visits):
+    cells = [*labels * 40, "Zzcanary died at home"]
+    frame = cohort(len(cells)).assign(y=cells, patient_id=range(len(cells)))
+    frame = frame.loc[np.repeat(frame.index, visits)]
+    specs = [{}, {"task": "classification"}, {"positive": labels[0]}, {"negative": labels[0]}]
+    for spec in specs:
+        dataset = loaded(frame, "y", **spec)
+        assert "Zz" not in said(dataset) + str(dataset.outcome.labels)
+    assert "Zz" not in refusal(frame, "y", positive="absent").detail

@@ -1,4 +1,4 @@
-"""Drops the rows that have a gap, for `missing: drop_rows`."""
+"""Drops the rows that have a gap, for `missing: drop_rows` or in a covariate."""
 
 from dataclasses import replace
 
@@ -43,7 +43,8 @@ def keep_rows(
     remarks: Remarks,
 ) -> tuple[Screened, Outcome | None]:
     """Narrow `typed` in place, and drop the levels, classes and columns that only others had."""
-    message = f"Dropped {counted(typed.rows - len(rows), 'row')} of {typed.rows:,} as incomplete."
+    why = "as incomplete" if spec.missing == "drop_rows" else "for lacking a covariate"
+    message = f"Dropped {counted(typed.rows - len(rows), 'row')} of {typed.rows:,} {why}."
     remarks.warn("incomplete_rows", message)
     typed.values = pack(typed.values, rows=rows)
     for position in typed.distinct.keys() - typed.opaque:

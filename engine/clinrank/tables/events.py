@@ -1,7 +1,9 @@
 """Tells which of an outcome's labels is the event, and which are no answer."""
 
 import re
+from typing import Literal
 
+from clinrank.tables.columns.naming import words_of
 from clinrank.tables.spellings import fold, means_no_number, means_unknown, word_set
 
 _EVENTS = word_set(
@@ -35,6 +37,26 @@ def non_answers(labels: list[str]) -> list[str]:
     if len(rest) == 2 and (are_opposites(*rest) or rest == ["1", "2"]):
         return unsettled
     return list(filter(means_unknown, labels))
+
+
+def meaning_of_yes(name: str) -> Literal["event", "censored", "usually_event", "unclear"]:
+    """Tell from its name what 1 or `Yes` means in the status column of a time to event."""
+    words = words_of(name)
+    joined = "".join(words)
+    well = re.search(r"censor(ed|ing|ship)|cnsr|alive|living|surviv(ed|or|ing)|free", joined)
+    if re.search(r"(not|non|un)(censor|surviv|alive|living)", joined):
+        return "event"
+    if re.search(r"survival|surv$", joined) and not well:
+        return "event" if re.search(r"event|death|dead|died", joined) else "unclear"
+    if well:
+        # `censoring_status` is often 1 for the event, as `death_censored_graft_loss` always is.
+        mixed = re.search(r"survival|(ing|free)(status|ind|event)|deathcensored|ordead", joined)
+        return "unclear" if mixed or joined.startswith("deador") else "censored"
+    return "usually_event" if re.search(r"cens(or)?($|flag|ind|stat)", joined) else "event"
+
+
+def is_yes(label: str) -> bool:
+    return fold(label) in ("1", "yes", "y", "true", "t", "ja", "oui", "si", "sí", "sim")
 
 
 def event_of(first: str, second: str) -> str | None:

@@ -10,10 +10,15 @@ import numpy as np
 
 from clinrank import progress
 from clinrank.arrays import Ints
+from clinrank.errors import InputError
+from clinrank.tables.columns.naming import Hint, hints_of
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.columns.typist import Typist
 from clinrank.tables.complete_rows import complete_rows, keep_rows
+from clinrank.tables.covariates import as_levels, numbers_are_labels
 from clinrank.tables.outcome import Outcome, Task
+from clinrank.tables.preparation import Preparation
+from clinrank.tables.reading.cells import Cells
 from clinrank.tables.reading.request import Request
 from clinrank.tables.reading.source import Source, read
 from clinrank.tables.remarks import Remarks, counted
@@ -22,8 +27,8 @@ from clinrank.tables.screening.linking import number_patients
 from clinrank.tables.screening.scarcity import warn_of_scarcity
 from clinrank.tables.screening.screen import Screened, screen
 from clinrank.tables.spec import ReadingSpec
-from clinrank.tables.table import Table
-from clinrank.tables.target import resolve
+from clinrank.tables.table import Kind, Table
+from clinrank.tables.target import name_classes, resolve
 
 _LIBRARIES = ("clinrank", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm")
 
@@ -52,9 +57,11 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         needed = [*spec.protected_columns(), *spec.adjust_for, *spec.numeric, order_by or ""]
         typist = Typist(cells, spec, request, needed)
         width, rows_read = len(cells.names) - len(outcome_columns), cells.rows
-        outcome, positive, source_rows = None, None, np.arange(rows_read)
+        outcome, classes, positive, source_rows = None, None, None, np.arange(rows_read)
         if outcome_columns:
-            outcome, known, positive = resolve(typist.type(width, len(cells.names)), spec, remarks)
+            patients = _named_patients(cells, spec)
+            target = typist.type(width, len(cells.names))
+            outcome, known, classes = resolve(target, patients, spec, remarks)
             if not known.all():
                 source_rows = source_rows[known]
                 cells.keep_rows(source_rows)
@@ -64,10 +71,9 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         screened = screen(typed, cells, outcome, spec, not_features, remarks)
         flow = RowFlow(no_outcome=rows_read - typed.rows, duplicates=screened.duplicates)
         covariates = sorted({typed.position[name] for name in spec.adjust_for})
-        if spec.missing == "drop_rows":
-            complete = complete_rows(
-                typed, [*np.flatnonzero(screened.ranked).tolist(), *covariates]
-            )
+        if spec.missing == "drop_rows" or (covariates and spec.missing == "available"):
+            features = np.flatnonzero(screened.ranked & (spec.missing == "drop_rows")).tolist()
+            complete = complete_rows(typed, [*features, *covariates])
             flow.incomplete = typed.rows - len(complete)
             if flow.incomplete:
                 screened, outcome = keep_rows(typed, screened, outcome, complete, spec, remarks)
@@ -77,8 +83,10 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         if outcome is not None:
             if groups is not None:
                 outcome = replace(outcome, groups=groups)
+            if classes is not None:
+                outcome, positive = name_classes(outcome, classes, source_rows, remarks)
             if covariates:
-                adjusted = Table(typed.columns(covariates), typed.values[covariates])
+                adjusted = _covariates(typed, covariates, outcome, ranked, spec, remarks)
                 outcome = replace(outcome, covariates=adjusted)
             warn_of_scarcity(outcome, len(ranked), remarks)
 
@@ -97,6 +105,42 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         row_flow=flow,
     )
     return Examination(typed, ranked, outcome, groups, source_rows, facts, remarks)
+
+
+def _named_patients(cells: Cells, spec: ReadingSpec) -> Ints | None:
+    """Number the rows' patients by a column that is named as theirs, ahead of screening."""
+    named = [name for name, hint in hints_of(cells.names, "").items() if hint is Hint.PATIENT]
+    if not (name := spec.group or min(named, default=None)):
+        return None
+    return np.unique(cells.column(name), return_inverse=True)[1]
+
+
+def _covariates(
+    typed: Typed,
+    positions: list[int],
+    outcome: Outcome,
+    features: Ints,
+    spec: ReadingSpec,
+    remarks: Remarks,
+) -> Table:
+    """Return the covariates, with every level kept and no value missing."""
+    for position in positions:
+        if numbers_are_labels(typed, position, outcome, features):
+            typed.values[position], levels = as_levels(typed.values[position])
+            recipe = typed.recipes[position]
+            typed.recipes[position] = recipe.but(
+                kind=Kind.CATEGORICAL, levels=levels, match="number"
+            )
+            typed.distinct[position] = len(levels)
+            message = (
+                f"The numbers in {typed.names[position]!r} were taken as {len(levels):,} "
+                "categories, such as sites. List it under `numeric` if it is a measurement."
+            )
+            remarks.note("coded_categories", message, [typed.names[position]])
+    table = Table(typed.columns(positions), typed.values[positions])
+    if np.isnan(table.values).all(axis=1).any():
+        raise InputError("no_complete_rows", "A column under `adjust_for` has no values.")
+    return Preparation.fit(table, spec.missing, pool=False).apply(table)
 
 
 def _request(spec: ReadingSpec, last: list[str]) -> Request:

@@ -23,10 +23,12 @@ class Preparation(BaseModel):
     fills: dict[str, float | str] = {}
 
     @classmethod
-    def fit(cls, table: Table, missing: Missing) -> "Preparation":
+    def fit(cls, table: Table, missing: Missing, *, pool: bool = True) -> "Preparation":
+        """Learn which levels to pool and what fills each column. Never pool a covariate."""
         kept_levels = {
             table.names[position]: _common_levels(table.columns[position], table.values[position])
             for position in np.flatnonzero(table.level_counts > _POOL_ABOVE_LEVELS).tolist()
+            if pool
         }
         if missing not in ("mean", "median"):
             return cls(kept_levels=kept_levels)

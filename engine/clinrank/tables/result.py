@@ -43,7 +43,7 @@ class RowFlow(Result):
     no_outcome: int = 0
     """Dropped, having no outcome or one that is neither `positive` nor `negative`."""
     incomplete: int = 0
-    """Dropped by `missing: drop_rows`."""
+    """Dropped for lacking a covariate, or by `missing: drop_rows`."""
     duplicates: int = 0
     """Kept, although they repeat an earlier row exactly."""
     patients: int | None = None

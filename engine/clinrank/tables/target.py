@@ -1,20 +1,20 @@
 """Works out the task, the classes and the event from the outcome's columns."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats
+from clinrank.arrays import Bools, Floats, Ints
 from clinrank.errors import InputError
 from clinrank.tables.codes import count_codes, recode
 from clinrank.tables.columns.labels import level_key
-from clinrank.tables.columns.naming import words_of
 from clinrank.tables.columns.recipe import Match
 from clinrank.tables.columns.typed import Typed
-from clinrank.tables.events import are_opposites, event_of, non_answers
+from clinrank.tables.events import are_opposites, event_of, is_yes, meaning_of_yes, non_answers
 from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.privacy import MIN_PATIENTS
+from clinrank.tables.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.tables.remarks import Remarks, counted, listed
 from clinrank.tables.screening.identifiers import find_identifiers
 from clinrank.tables.spec import ReadingSpec
@@ -23,23 +23,73 @@ from clinrank.tables.spellings import clean, fold, number_label
 _FEW_VALUES = 20
 _MOST_CLASSES = 100
 _MOST_STRAYS = 0.05
-_STILL_WELL = {"cnsr", "censored", "alive", "survived"}
 
 
 class Resolved(NamedTuple):
     outcome: Outcome
     # Which of the table's rows have an outcome.
     known: Bools
-    positive: list[str] | None
+    # None for a quantity. The outcome's classes have no names until `name_classes` gives them.
+    classes: "_Classes | None"
 
 
 class _Classes(NamedTuple):
     labels: list[str]
+    # Each row's index into `labels`.
     codes: Floats
     match: Match
+    time: Floats | None
+    groups: Ints | None
+    # The labels that make up each class, and those of them that the spec lists.
+    members: tuple[list[str], ...] = ()
+    listed: frozenset[str] = frozenset()
+    # Why the event is a guess, if it is one.
+    guess: str = ""
+
+    def common(self) -> list[str]:
+        """Return the labels that enough patients share for them to be shown."""
+        patients = patients_by_code(self.codes, len(self.labels), self)
+        return [x for x, count in zip(self.labels, patients, strict=True) if count >= MIN_PATIENTS]
 
 
-def resolve(typed: Typed, spec: ReadingSpec, remarks: Remarks) -> Resolved:
+def name_classes(
+    outcome: Outcome, classes: _Classes, rows: Ints, remarks: Remarks
+) -> tuple[Outcome, list[str] | None]:
+    """Return the outcome with its classes named, and the event's labels if there are two classes.
+
+    A label that fewer than 5 patients share may be a note about one of them, so it is not shown.
+    That is known only once the patients are. `rows` are the outcome's rows in the input.
+    """
+    shown = {*classes._replace(codes=classes.codes[rows], groups=outcome.groups).common()}
+    shown |= classes.listed
+    members = [classes.members[int(number)] for number in outcome.labels]
+    if len(members) == 2 and are_opposites(members[0][0], members[1][0]):
+        shown |= {members[0][0], members[1][0]}  # Each of `No` and `Yes` implies the other.
+    public, hidden = [], 0
+    for labels in members:
+        kept = [label for label in labels if label in shown]
+        hidden += not kept
+        rare = ["(rare labels)"] if kept else [f"(rare class {hidden})"]
+        public.append(kept if len(kept) == len(labels) else kept + rare)
+    if len(public) != 2:
+        return replace(outcome, labels=tuple(labels[0] for labels in public)), None
+    # A measurement's many values would make too long a name.
+    negative, positive = (
+        [f"not {', '.join(public[1 - side])}"]
+        if len(members[side]) > _FEW_VALUES >= len(members[1 - side])
+        else public[side]
+        for side in (0, 1)
+    )
+    if classes.guess:
+        message = (
+            f"In {outcome.name!r}, {positive[0]!r} was taken as the event: {classes.guess}. "
+            "`positive` sets it."
+        )
+        remarks.warn("positive_guessed", message, [outcome.name])
+    return replace(outcome, labels=(", ".join(negative), ", ".join(positive))), positive
+
+
+def resolve(typed: Typed, patients: Ints | None, spec: ReadingSpec, remarks: Remarks) -> Resolved:
     """`typed` holds the target, and the follow-up time if there is one."""
     name = typed.names[-1]
     position, values = len(typed.names) - 1, typed.values[-1]
@@ -51,22 +101,25 @@ def resolve(typed: Typed, spec: ReadingSpec, remarks: Remarks) -> Resolved:
     time = _follow_up(typed) if spec.time else None
     if task is Task.REGRESSION:
         known = ~np.isnan(values)
-        outcome, positive = Outcome(name, task, values[known]), None
+        outcome, classes = Outcome(name, task, values[known]), None
     else:
-        classes = _classes(typed, numbers, spec)
-        lookup, labels, positive = _class_lookup(classes, name, spec, remarks)
-        if task is Task.SURVIVAL and positive is None:
+        classes = _classes(typed, numbers, spec)._replace(time=time, groups=patients)
+        classes = _gather_classes(classes, name, spec, remarks)
+        if task is Task.SURVIVAL and len(classes.members) > 2:
             detail = f"A survival target is binary, and {name!r} is not. Give `positive`."
             raise InputError("unsuitable_target", detail)
-        recode(classes.codes, lookup)
-        known = ~np.isnan(classes.codes if time is None else classes.codes + time)
-        y = (classes.codes if known.all() else classes.codes[known]).astype(np.int32)
-        outcome = Outcome(name, task, y, labels, time=None if time is None else time[known])
+        place = {x: float(code) for code, labels in enumerate(classes.members) for x in labels}
+        codes, classes = classes.codes.copy(), classes._replace(codes=classes.codes.copy())
+        recode(codes, np.array([place.get(label, np.nan) for label in classes.labels]))
+        known = ~np.isnan(codes if time is None else codes + time)
+        y = (codes if known.all() else codes[known]).astype(np.int32)
+        numbered = tuple(map(str, range(len(classes.members))))
+        outcome = Outcome(name, task, y, numbered, time=None if time is None else time[known])
     if lost := len(known) - np.count_nonzero(known):
         message = f"Dropped {counted(lost, 'row')} of {len(known):,} for having no outcome."
         remarks.warn("missing_outcome", message, typed.names)
     require_variation(outcome, " beside its gaps, which are not taken to mean no" if lost else "")
-    return Resolved(outcome, known, positive)
+    return Resolved(outcome, known, classes)
 
 
 def require_variation(outcome: Outcome, when: str = "") -> None:
@@ -135,29 +188,30 @@ def _follow_up(typed: Typed) -> Floats:
 def _classes(typed: Typed, numbers: Floats | None, spec: ReadingSpec) -> _Classes:
     values, recipe = typed.values[-1], typed.recipes[-1]
     if recipe.levels:
-        return _Classes(list(recipe.levels), values, recipe.match)
+        return _Classes(list(recipe.levels), values, recipe.match, None, None)
     most = np.inf if spec.positive or spec.negative else min(_MOST_CLASSES, len(values) / 2)
     if numbers is None or len(numbers) > max(most, 2):
         detail = f"The target {spec.target!r} has too many values for classes. Set `task`."
         raise InputError("unsuitable_target", detail)
     if not np.array_equal(numbers, np.arange(len(numbers))):
         values = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
-    return _Classes(list(map(number_label, numbers.tolist())), values, "number")
+    return _Classes(list(map(number_label, numbers.tolist())), values, "number", None, None)
 
 
-def _class_lookup(
-    classes: _Classes, name: str, spec: ReadingSpec, remarks: Remarks
-) -> tuple[Floats, tuple[str, ...], list[str] | None]:
-    """Each label's class or NaN, the classes' names, and the event's labels if there are two."""
+def _gather_classes(classes: _Classes, name: str, spec: ReadingSpec, remarks: Remarks) -> _Classes:
+    """Return `classes` with the labels of each class, where the second of two is the event."""
     positive = _named(classes, spec.positive, "positive", name, remarks)
     negative = _named(classes, spec.negative, "negative", name, remarks)
     if set(positive) & set(negative):
         raise InputError("invalid_spec", "`positive` and `negative` name the same label.")
-    labels = classes.labels
+    labels, classes = classes.labels, classes._replace(listed=frozenset(positive + negative))
     own_codes = isinstance(spec.missing_values, dict) and name in spec.missing_values
     unknown = [label for label in non_answers(labels) if label not in (*positive, *negative)]
     if unknown and len(labels) - len(unknown) >= 2 and not own_codes:
-        message = f"In {name!r}, {listed(map(repr, unknown))} was taken to mean no outcome."
+        message = (
+            f"In {name!r}, {counted(len(unknown), 'label')} that gives no answer, as `Unknown` "
+            "does, was taken to mean no outcome."
+        )
         remarks.warn("unknown_outcome", message, [name])
         if classes.match == "number":
             remarks.forget([name])  # that its 9 was kept
@@ -168,7 +222,8 @@ def _class_lookup(
         if spec.task is None:
             labels = _without_strays({x: sizes[x] for x in labels}, classes.match, name, remarks)
         if len(labels) == 2:
-            positive = [_event({label: sizes[label] for label in labels}, name, spec, remarks)]
+            event, guess = _event({label: sizes[label] for label in labels}, classes, name)
+            positive, classes = [event], classes._replace(guess=guess)
     if not positive and not negative:
         if classes.match == "number" and spec.task is None and len(labels) > 2:
             message = (
@@ -176,19 +231,9 @@ def _class_lookup(
                 "quantity set `task` to `regression`; for two classes give `positive`."
             )
             remarks.warn("numbers_as_classes", message, [name])
-        place = {label: float(code) for code, label in enumerate(labels)}
-        return np.array([place.get(x, np.nan) for x in classes.labels]), tuple(labels), None
-    listed_ones = {*positive, *negative}
-    rest = [label for label in labels if label not in listed_ones]
-    positive, negative = positive or rest, negative or rest
-    place = dict.fromkeys(negative, 0.0) | dict.fromkeys(positive, 1.0)
-    # A measurement's many values are cells, not class labels.
-    negative, positive = (
-        side if len(side) <= _FEW_VALUES else [f"not {', '.join(other)}"]
-        for side, other in ((negative, positive), (positive, negative))
-    )
-    names = ", ".join(negative), ", ".join(positive)
-    return np.array([place.get(label, np.nan) for label in classes.labels]), names, positive
+        return classes._replace(members=tuple([label] for label in labels))
+    rest = [label for label in labels if label not in {*positive, *negative}]
+    return classes._replace(members=(negative or rest, positive or rest))
 
 
 def _named(
@@ -204,8 +249,9 @@ def _named(
     for label in absent:
         misspelt = classes.match != "number" and get_close_matches(key(label), own, cutoff=0.8)
         if len(absent) == len(wanted) or (misspelt and misspelt[0] not in wanted):
-            shown = listed(map(repr, classes.labels))
-            known = f" Its labels are {shown}." if len(classes.labels) <= _FEW_VALUES else ""
+            common = classes.common()
+            few = common and len(classes.labels) <= _FEW_VALUES
+            known = f" Its common labels are {listed(map(repr, common))}." if few else ""
             detail = f"`{field}` lists {label[:200]!r}, which {name!r} never holds.{known}"
             raise InputError("unknown_label", detail)
     if absent:
@@ -231,19 +277,26 @@ def _without_strays(sizes: dict[str, int], match: Match, name: str, remarks: Rem
     return [label for label in sizes if label in pair]
 
 
-def _event(sizes: dict[str, int], name: str, spec: ReadingSpec, remarks: Remarks) -> str:
-    event, words = event_of(*sizes), set(words_of(name))
-    flag = event is not None and fold(event) in ("1", "yes", "y", "true")
-    if spec.time and flag and words & _STILL_WELL:
-        event, why = min(sizes.keys() - {event}), "its name says that the other label is censored"
-    elif spec.time and event and flag and words & {"cens", "censor"}:
-        why = "that is usual, although the name may mean the reverse"
-    elif event:
-        return event
-    elif spec.time and sizes.keys() == {"1", "2"}:
-        event, why = "2", "1 is usually censored"
-    else:
-        event, why = min(reversed(sizes), key=sizes.__getitem__), "it is the rarer label"
-    message = f"In {name!r}, {event!r} was taken as the event: {why}. `positive` sets it."
-    remarks.warn("positive_guessed", message, [name])
-    return event
+def _event(sizes: dict[str, int], classes: _Classes, name: str) -> tuple[str, str]:
+    """Return which of two labels is the event, and the reason if that is a guess."""
+    event, time = event_of(*sizes), classes.time
+    if event is None:
+        if time is not None and sizes.keys() == {"1", "2"}:
+            return "2", "1 is usually censored"
+        return min(reversed(sizes), key=sizes.__getitem__), "it is the rarer label"
+    if time is None or not is_yes(event) or (meaning := meaning_of_yes(name)) == "event":
+        return event, ""
+    other = min(sizes.keys() - {event})
+    if meaning == "censored":
+        return other, "its name says that the other label is censored"
+    if meaning == "usually_event":
+        # Those who have the event leave follow-up sooner than those who last until its end.
+        first, second = (time[classes.codes == classes.labels.index(x)] for x in (event, other))
+        error = np.nanstd(time) * np.sqrt(1 / len(first) + 1 / len(second))
+        if np.nanmean(second) - np.nanmean(first) > 2 * error:
+            return event, "that is usual under this name, and those rows have the shorter times"
+    detail = (
+        f"The name {name!r} does not tell whether {event!r} means that the event happened or that "
+        "it did not. Give the event's label as `positive`."
+    )
+    raise InputError("ambiguous_event", detail)

@@ -237,6 +237,13 @@ def is_measure(name: str) -> bool:
     return not _MEASURES.isdisjoint(words_of(name))
 
 
+def is_site(name: str) -> bool:
+    """Tell whether the name is that of a place of care, or of who gave the care."""
+    carers = word_set("surgeon doctor physician gp clinician operator team facility institution")
+    said = set(words_of(name)) - _KEYS - _KEY_FILLERS - {"nr", "nbr"}
+    return bool(said) and said <= _PLACES | carers
+
+
 def is_unbounded(name: str) -> bool:
     return not _UNBOUNDED.isdisjoint(words_of(name))
 
