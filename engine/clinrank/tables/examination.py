@@ -1,6 +1,7 @@
 """Reads, types and screens a table: all that a ranking and a dry run have in common."""
 
 import platform
+import re
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
@@ -46,7 +47,7 @@ class Examination(NamedTuple):
 
 def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> Examination:
     outcome_columns = [name for name in (spec.time, spec.target) if name is not None]
-    others = [*spec.exclude, *spec.adjust_for, spec.group, order_by]
+    others = [*spec.reserved_columns(), order_by]
     not_features = sorted({name for name in others if name is not None} - {*outcome_columns})
     request = _request(spec, not_features + outcome_columns)
     remarks = request.remarks
@@ -55,6 +56,7 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
 
     with progress.stage("typing the columns", 0.7, 0.85):
         needed = [*spec.protected_columns(), *spec.adjust_for, *spec.numeric, order_by or ""]
+        needed += [spec.strata or ""]
         typist = Typist(cells, spec, request, needed)
         width, rows_read = len(cells.names) - len(outcome_columns), cells.rows
         outcome, classes, positive, source_rows = None, None, None, np.arange(rows_read)
@@ -68,12 +70,18 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         typed = typist.type(0, width)
 
     with progress.stage("screening the columns", 0.85, 1.0):
+        if spec.features:
+            wanted = [*spec.features, *spec.protected_columns()]
+            allowed = re.compile("|".join(re.escape(x).replace(r"\*", ".*") for x in wanted))
+            not_features += [name for name in typed.names if not allowed.fullmatch(name)]
         screened = screen(typed, cells, outcome, spec, not_features, remarks)
         flow = RowFlow(no_outcome=rows_read - typed.rows, duplicates=screened.duplicates)
         covariates = sorted({typed.position[name] for name in spec.adjust_for})
-        if spec.missing == "drop_rows" or (covariates and spec.missing == "available"):
+        design = [typed.position[name] for name in (spec.strata, spec.entry) if name]
+        design += covariates if spec.missing in ("available", "drop_rows") else []
+        if spec.missing == "drop_rows" or design:
             features = np.flatnonzero(screened.ranked & (spec.missing == "drop_rows")).tolist()
-            complete = complete_rows(typed, [*features, *covariates])
+            complete = complete_rows(typed, [*features, *design])
             flow.incomplete = typed.rows - len(complete)
             if flow.incomplete:
                 screened, outcome = keep_rows(typed, screened, outcome, complete, spec, remarks)
@@ -83,7 +91,14 @@ def examine(source: Source, spec: ReadingSpec, order_by: str | None = None) -> E
         if outcome is not None:
             if groups is not None:
                 outcome = replace(outcome, groups=groups)
+            if spec.strata:
+                sets = np.unique(typed.values[typed.position[spec.strata]], return_inverse=True)[1]
+                outcome = replace(outcome, strata=sets)
+            if spec.entry:
+                outcome = replace(outcome, entry=typed.values[typed.position[spec.entry]].copy())
             if classes is not None:
+                numbered = classes.match == "number" and spec.task is None
+                outcome = replace(outcome, ordered=numbered and outcome.classes > 2)
                 outcome, positive = name_classes(outcome, classes, source_rows, remarks)
             if covariates:
                 adjusted = _covariates(typed, covariates, outcome, ranked, spec, remarks)

@@ -55,6 +55,14 @@ class ReadingSpec(Spec):
     """By default, text and whole numbers with at most 20 values are classes."""
     time: str | None = None
     """The follow-up time column of a survival task."""
+    entry: str | None = None
+    """With `time`: the column of when each row comes under observation, on the same scale."""
+    horizon: Annotated[float, Field(gt=0)] | None = None
+    """With `time`: when risk is judged and predicted. By default near the median follow-up."""
+    class_order: Labels = []
+    """The labels of an ordered outcome, lowest first. Numbers and usual scales need none."""
+    features: Names = []
+    """The only columns to rank, where `*` stands for any text. By default all."""
     exclude: Names = []
     """Columns to leave out."""
     include: Names = []
@@ -74,16 +82,21 @@ class ReadingSpec(Spec):
     """The patient column."""
     adjust_for: Names = []
     """Covariates: rank by what a feature adds beyond them."""
+    strata: str | None = None
+    """The column of sites or matched sets. Patients are compared only within one."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        outcome = [name for name in (self.target, self.time) if name is not None]
+        outcome = [name for name in (self.target, self.time, self.entry) if name is not None]
+        design = {*self.group_columns, *self.adjust_for, self.strata}
         clashes: dict[str, set[Any]] = {
             "`numeric` and `categorical`": set(self.numeric) & set(self.categorical),
             "`positive` and `negative`": set(self.positive) & set(self.negative),
             "`exclude` and `include`": set(self.exclude) & set(self.include),
             "`target` and `time`": {self.time} & {self.target} - {None},
-            "the outcome and `group` or `adjust_for`": {self.group, *self.adjust_for} & {*outcome},
+            "`entry` and `target` or `time`": {self.entry} & {self.target, self.time} - {None},
+            "`strata` and `adjust_for`": {self.strata} & {*self.adjust_for},
+            "the outcome and `group`, `strata` or `adjust_for`": design & {*outcome},
         }
         for fields, names in clashes.items():
             if names:
@@ -92,15 +105,30 @@ class ReadingSpec(Spec):
             raise InputError("missing_field", "A survival task needs `time`, the follow-up column.")
         if self.time is not None and (self.task not in (None, Task.SURVIVAL) or not self.target):
             raise InputError("invalid_spec", "`time` is for a survival task, with a `target`.")
+        if self.time is None and (self.entry is not None or self.horizon is not None):
+            raise InputError("missing_field", "`entry` and `horizon` need `time`.")
+        if self.class_order and (self.positive or self.negative or self.time):
+            detail = "`class_order` does not go with `positive`, `negative` or `time`."
+            raise InputError("invalid_spec", detail)
         if self.task is Task.REGRESSION and (self.positive or self.negative):
             raise InputError("invalid_spec", "A regression task has no `positive` or `negative`.")
         return self
 
+    @property
+    def group_columns(self) -> list[str]:
+        return [self.group] if self.group else []
+
+    def reserved_columns(self) -> list[str]:
+        """Return the columns that the spec gives another role than that of a feature."""
+        single = [self.target, self.time, self.entry, self.strata]
+        named = [name for name in single if name is not None]
+        return [*named, *self.group_columns, *self.exclude, *self.adjust_for]
+
     def named_columns(self) -> list[str]:
-        single = [name for name in (self.target, self.time, self.group) if name is not None]
         by_column = self.missing_values if isinstance(self.missing_values, dict) else {}
-        lists = self.exclude + self.include + self.categorical + self.numeric + self.adjust_for
-        return [*single, *lists, *by_column]
+        features = [name for name in self.features if "*" not in name]
+        lists = self.include + self.categorical + self.numeric + features
+        return [*self.reserved_columns(), *lists, *by_column]
 
     def protected_columns(self) -> list[str]:
         """The columns that screening must leave in."""
