@@ -1,11 +1,14 @@
 """What every spec and result model is built on."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from clinrank.errors import InputError, unknown
+
+_MOST_LABELS = 32
 
 
 class Spec(BaseModel):
@@ -29,6 +32,27 @@ class Spec(BaseModel):
 
     def named_columns(self) -> list[str]:
         """The columns that the table must have."""
+        return []
+
+
+class JobSpec(Spec):
+    """What the spec of every kind of job has."""
+
+    labels: dict[str, str] = Field(default_factory=dict, max_length=_MOST_LABELS)
+    """Short strings for finding the job again, as in `{"month": "2027-01"}`."""
+
+    @field_validator("labels")
+    @classmethod
+    def _short_and_plain(cls, labels: dict[str, str]) -> dict[str, str]:
+        if not all(re.fullmatch(r"[\w.-]{1,64}", name) for name in labels):
+            detail = "A label's name has 1 to 64 letters, digits, dots, hyphens or underscores."
+            raise InputError("invalid_spec", detail)
+        if not all(len(value) <= 200 and value.isprintable() for value in labels.values()):
+            raise InputError("invalid_spec", "A label's value is one line of up to 200 characters.")
+        return labels
+
+    def dataset_ids(self) -> list[str]:
+        """The stored datasets that the job reads beside its own table."""
         return []
 
 

@@ -1,6 +1,6 @@
 """The typed table that every method reads."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, wraps
@@ -23,10 +23,16 @@ class Kind(StrEnum):
     CATEGORICAL = "categorical"
 
 
+# Closed ranges of values that lie far from a measurement's others, and may be codes. They stay in
+# the table as they are, and a model takes each as a level of its own beside the trend.
+Heaps = tuple[tuple[float, float], ...]
+
+
 class Column(NamedTuple):
     name: str
     kind: Kind = Kind.NUMERIC
     levels: tuple[str, ...] = ()
+    heaps: Heaps = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Columns(Sequence[Column]):
 
     names: list[str]
     levels: list[tuple[str, ...]]
+    heaps: Mapping[str, Heaps] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -42,11 +49,14 @@ class Columns(Sequence[Column]):
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
             return tuple(self)[at]
-        levels = self.levels[at]
-        return Column(self.names[at], Kind.CATEGORICAL if levels else Kind.NUMERIC, levels)
+        name, levels = self.names[at], self.levels[at]
+        kind = Kind.CATEGORICAL if levels else Kind.NUMERIC
+        return Column(name, kind, levels, self.heaps.get(name, ()))
 
     def only(self, positions: list[int]) -> "Columns":
-        return Columns([self.names[p] for p in positions], [self.levels[p] for p in positions])
+        names = [self.names[p] for p in positions]
+        heaps = {name: self.heaps[name] for name in names if name in self.heaps}
+        return Columns(names, [self.levels[p] for p in positions], heaps)
 
     @cached_property
     def level_counts(self) -> Ints:
@@ -89,7 +99,13 @@ class Table:
     def _columns(self) -> Columns:
         if isinstance(self.columns, Columns):
             return self.columns
-        return Columns([c.name for c in self.columns], [c.levels for c in self.columns])
+        heaps = {c.name: c.heaps for c in self.columns if c.heaps}
+        return Columns([c.name for c in self.columns], [c.levels for c in self.columns], heaps)
+
+    @property
+    def heaps(self) -> Mapping[str, Heaps]:
+        """By name, for the few columns that have any."""
+        return self._columns.heaps
 
     @property
     def names(self) -> list[str]:
