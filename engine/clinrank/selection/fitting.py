@@ -94,9 +94,6 @@ def require_suitable(table: Table, outcome: Outcome, spec: SelectionSpec) -> Non
 def prepare(table: Table, outcome: Outcome, spec: SelectionSpec) -> Prepared:
     preparation = Preparation.fit(table, spec.missing)
     table = preparation.apply(table)
-    if (covariates := outcome.covariates) is not None:
-        pooled = Preparation.fit(covariates, spec.missing).apply(covariates)
-        outcome = replace(outcome, covariates=pooled)
     if spec.balance == "none":
         return Prepared(preparation, table, outcome, table, outcome)
     rows = balanced_rows(table, outcome, spec.seed)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from clinrank.methods.details import Details
 from clinrank.schema import Result
 from clinrank.selection.consensus import Agreement
+from clinrank.selection.panel.result import Panel, Role
 from clinrank.tables.result import TableReport
 from clinrank.tables.table import Kind
 
@@ -82,6 +83,19 @@ class Feature:
     """With more than two classes, the one that the direction, effect and shape are about."""
     repeats: Redundancy | None = None
     stability: FeatureStability | None = None
+    role: Role | None = None
+    """The column's part in the panel. Only the default method gives a panel."""
+    probability: float | None = None
+    """For a column of the panel or a stand-in: how sure it is that it adds beyond the others."""
+    group_probability: float | None = None
+    """For a core column: how sure it is that this column or one of its stand-ins adds."""
+    adjusted_effect: Effect | None = None
+    """For a core column: its effect in the panel's model. The interval follows selection."""
+    reversal: str | None = None
+    """Says so, if the column's effect in the panel is opposite to its effect alone."""
+    stand_ins: list[str] | None = None
+    """For a core column: those that could replace it, the likeliest first."""
+    stands_in_for: str | None = None
 
 
 class Stability(Result):
@@ -105,6 +119,8 @@ class RankResult(TableReport):
     selected: list[str]
     features: list[Feature]
     """In rank order."""
+    panel: Panel | None = None
+    """Under the default method: the few columns that are needed, and their model."""
     agreement: Agreement | None = None
     stability: Stability | None = None
     correlations: CorrelationMap | None = None

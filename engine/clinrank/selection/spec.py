@@ -66,7 +66,7 @@ class SelectionSpec(TableSpec):
 
     @model_validator(mode="after")
     def _keep_only_features(self) -> Self:
-        not_ranked = {self.target, self.time, self.group, *self.exclude, *self.adjust_for}
+        not_ranked = {*self.reserved_columns(), *self.exclude}
         for name in self.keep:
             if name in not_ranked:
                 detail = f"The column {name!r} is not a feature in this job, so it cannot be kept."
