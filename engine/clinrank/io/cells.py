@@ -45,7 +45,9 @@ class Cells:
     unnamed: frozenset[str] = frozenset()
     # The `String` columns that the file declares to be categories.
     categorical: frozenset[str] = frozenset()
-    # For those of them that have value labels or a declared order, the code under each label.
+    # Those of them whose levels it declares to be in order.
+    ordered: frozenset[str] = frozenset()
+    # For categories that have value labels or a declared order, the code under each label.
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     # The columns made from event tables. Their names and values are exactly what they seem.
     made: frozenset[str] = frozenset()

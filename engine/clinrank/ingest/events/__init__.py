@@ -1,0 +1,1 @@
+"""Features from event tables, such as labs and diagnoses, as they stood before each prediction."""
