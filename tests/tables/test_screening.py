@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import clinrank
+from tests.support import CASES
 from tests.tables.helpers import base_frame, cohort, column, loaded, reasons, refusal, said, warned
 
 
@@ -138,14 +140,58 @@ def test_noise_in_a_wide_table_is_not_taken_for_leaks_or_keys(rows, share):
     assert (warned(dataset, "leakage"), dataset.outcome.groups) == (None, None)
 
 
-def test_columns_that_together_give_the_outcome_get_one_warning():
+def test_columns_that_together_give_the_outcome_are_set_aside():
     rng = np.random.default_rng(0)
     vessels = {f"vessel_{name}": (rng.random(300) < 0.15).astype(int) for name in "abcd"}
     frame = cohort(**vessels).assign(y=np.any(list(vessels.values()), axis=0))
     dataset = loaded(frame, "y")
-    assert (reasons(dataset), warned(dataset, "leakage")) == ({}, sorted(vessels))
+    assert reasons(dataset) == dict.fromkeys(vessels, "leakage")
     frame.loc[frame.index[~frame.y][:4], "y"] = True
-    assert warned(loaded(frame, "y"), "leakage") is None
+    assert reasons(loaded(frame, "y")) == {}
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "spec", "leak"),
+    [
+        ("nested_death_leak", "hospdischargestatus", {}, "icudischargestatus"),
+        ("survival_death_leak", "death", {"time": "months"}, "inhospdead"),
+    ],
+)
+def test_a_second_death_column_is_set_aside(file, target, spec, leak):
+    assert reasons(loaded(CASES / f"field/{file}.csv", target, **spec)) == {leak: "leakage"}
+
+
+def test_a_later_death_gives_away_an_earlier_one():
+    frame = cohort(death=lambda r, y: y | (r.random(len(y)) < 0.5))
+    assert reasons(loaded(frame.rename(columns={"y": "hospdead"}), "hospdead")) == {
+        "death": "leakage"
+    }
+
+
+@pytest.mark.parametrize(("event", "time"), [("recur", "rtime"), ("q7", "time_to_relapse")])
+def test_an_event_goes_with_its_follow_up_time(event, time):
+    rng = np.random.default_rng(0)
+    relapse, censored = rng.exponential(50, 600), rng.uniform(20, 90, 600)
+    death = relapse + rng.exponential(20, 600)
+    frame = cohort(600, diabetes=rng.integers(0, 2, 600), death=death < censored).drop(columns="y")
+    frame["dtime"], frame[time] = np.minimum(death, censored), np.minimum(relapse, censored)
+    frame[event] = relapse < censored
+    assert reasons(loaded(frame, "death", time="dtime")) == dict.fromkeys([event, time], "leakage")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_neutral_renaming_changes_nothing(seed):
+    frame = pd.read_csv(CASES / "designs/visits_named_late.csv")
+    frame["m00"] += frame.y * (seed % 2)
+    features = frame.columns.drop("y")
+    places = np.random.default_rng(seed).permutation(len(features))
+    names = {name: f"v{place:02}" for name, place in zip(features, places, strict=True)}
+    first, second = (
+        clinrank.rank(table, "y", bootstraps=0) for table in (frame, frame.rename(columns=names))
+    )
+    assert first.row_flow.patients == second.row_flow.patients == pytest.approx(80, abs=1)
+    assert [names[name] for name in first.selected] == second.selected
+    assert set(first.selected) <= {"m00"}
 
 
 def test_leaks_of_a_quantity_and_of_several_classes():

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from clinrank.methods.common.design import Projection
+from clinrank.selection.drift import ColumnSummary, summarise
 from clinrank.tables.dataset import ColumnRecipe, Dataset
 from clinrank.tables.preparation import Preparation
 from clinrank.tables.privacy import public_levels
@@ -18,6 +19,8 @@ class Selection(BaseModel):
     preparation: Preparation = Preparation()
     # How each input was typed, for reading it from another file.
     recipes: dict[str, ColumnRecipe] = {}
+    # What each input looked like. A selection stored by the first release has none.
+    summaries: dict[str, ColumnSummary] = {}
 
     @property
     def inputs(self) -> list[str]:
@@ -45,7 +48,13 @@ class Selection(BaseModel):
                 }
                 kept = (one for one in recipe.levels if one in known or (name, one) in weighted)
                 recipes[name] = recipe.but(levels=tuple(kept))
-        return self.model_copy(update={"recipes": recipes})
+        inputs = dataset.table.select(dataset.table.position[name] for name in self.inputs)
+        summaries = {
+            column.name: summarise(column, values, dataset.outcome)
+            for column, values in zip(inputs.columns, inputs.values, strict=True)
+            if not recipes[column.name].date
+        }
+        return self.model_copy(update={"recipes": recipes, "summaries": summaries})
 
     def apply(self, table: Table) -> Table:
         """The reduced table, from one that has the inputs, neither pooled nor filled."""

@@ -10,12 +10,13 @@ from clinrank import progress
 from clinrank.arrays import Floats
 from clinrank.errors import InputError
 from clinrank.schema import Notice, Result, Spec
+from clinrank.selection.drift import find_changes
 from clinrank.selection.selection import Selection
 from clinrank.spreadsheet import write_csv
 from clinrank.tables.dataset import load_as
 from clinrank.tables.remarks import Remarks
 from clinrank.tables.spec import Names, ReadOptions
-from clinrank.tables.table import Column
+from clinrank.tables.table import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,8 @@ class TransformSpec(Spec):
     passthrough: Names = []
     """Key columns to copy into the output as they are."""
     read: ReadOptions = ReadOptions()
+    on_drift: Literal["fail", "warn"] = "fail"
+    """What to do if a column no longer looks as it did in the fitted table."""
 
     def named_columns(self) -> list[str]:
         return self.passthrough
@@ -56,6 +59,8 @@ def reduced(
     """The key columns and the selection's outputs, in the input's row order, and its hash."""
     keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
     table, copied, sha256 = load_as(source, selection.recipes, spec.read, keys, remarks)
+    if remarks is not None:
+        _check_drift(table, selection, spec, remarks)
     table = selection.apply(table)
     return pl.DataFrame([*copied, *map(_series, table.columns, table.values)]), sha256
 
@@ -81,6 +86,23 @@ def transform_with(
         sha256=sha256,
         warnings=remarks.warnings(),
     )
+
+
+def _check_drift(table: Table, selection: Selection, spec: TransformSpec, remarks: Remarks) -> None:
+    changes = find_changes(table, selection.summaries)
+    grave = "; ".join(f"{one.column!r} {one.detail}" for one in changes if one.grave)
+    if grave and spec.on_drift == "fail":
+        detail = (
+            f"This table differs from the fitted one: {grave}. Mend the extract, or set "
+            "`on_drift` to `warn` if the change is real."
+        )
+        raise InputError("data_drift", detail)
+    for change in changes:
+        message = f"{change.column!r} {change.detail}."
+        if change.grave:
+            remarks.warn("data_drift", message, [change.column])
+        else:
+            remarks.warn("population_shift", message, [change.column])
 
 
 def _series(column: Column, values: Floats) -> pl.Series:

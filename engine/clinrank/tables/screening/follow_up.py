@@ -1,10 +1,12 @@
 """Finds follow-up time, which is part of the outcome however little it says of it alone."""
 
 import math
+import re
 
 import numpy as np
 import polars as pl
 
+from clinrank.arrays import Floats
 from clinrank.tables.columns.naming import Hint, ends_follow_up, stem_of, words_of
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome
@@ -14,6 +16,8 @@ from clinrank.tables.screening.identifiers import distinct_values
 _FOLLOW_UP = leak("It is follow-up time, which is part of the outcome. Give it as `time`.")
 # With no more values than this, a bare `time` numbers a study's visits.
 _VISITS = 10
+_OWN_EVENT = leak("It is an event during follow-up, and its own follow-up time was set aside.")
+_EVENT = re.compile("(status|event|cens|relaps|recur|progress|death|dead|died)[a-z]*")
 _BARE = {"time", "stop", "tstop"}
 
 
@@ -35,15 +39,39 @@ def follow_up(typed: Typed, position: int, outcome: Outcome) -> Finding | None:
     own = outcome.name.casefold().startswith(stem) if stem and stem not in _BARE else timed
     if timed and own and ending:
         return _FOLLOW_UP
-    if not _is_shorter_with_the_event(typed, position, outcome):
+    if not (outcome.classes == 2 and _shorter(typed.values[position], outcome.y)):
         return None
     return _FOLLOW_UP if own or ending else leak("it may be follow-up time", certain=False)
 
 
-def _is_shorter_with_the_event(typed: Typed, position: int, outcome: Outcome) -> bool:
-    present = ~np.isnan(typed.values[position])
-    y = outcome.y[present]
-    if outcome.classes != 2 or not np.ptp(y):
-        return False
-    ranks = pl.Series(typed.values[position][present]).rank()
-    return bool(np.corrcoef(ranks, y)[0, 1] * math.sqrt(len(y)) < -3)
+def own_events(typed: Typed, outcome: Outcome, found: dict[int, Finding]) -> dict[int, Finding]:
+    """Find the event that each follow-up time belongs to, as `relapse` does to `relapse_days`."""
+    times = [position for position, finding in found.items() if finding is _FOLLOW_UP]
+    spans = typed.summary.high - typed.summary.low
+    flags = np.flatnonzero(typed.summary.whole & (spans > 0) & (spans <= 2)) if times else []
+    ends = [typed.values[position] for position in times]
+    ends += [] if outcome.time is None else [outcome.time]
+    events = {}
+    for position in times:
+        time, stem = typed.values[position], stem_of(typed.names[position]).removeprefix("to")
+        # A time stops before the end of follow-up, or is given at all, only after its event.
+        stopped = [~np.isnan(time), *(time < end for end in ends if np.mean(time == end) > 0.1)]
+        for flag in map(int, flags):
+            name, values = typed.names[flag], typed.values[flag]
+            if (len(stem) > 1 and stem == stem_of(name)) or any(abs(_correlation(values, mask.astype(np.float64))) > 0.8 for mask in stopped):
+                events[flag] = _OWN_EVENT
+            elif words_of(name) and all(map(_EVENT.fullmatch, words_of(name))):
+                if _shorter(time, values) or _shorter(time, -values):
+                    events[flag] = _OWN_EVENT
+    return events
+
+
+def _shorter(time: Floats, event: Floats) -> bool:
+    ranks = pl.Series(time, nan_to_null=True).rank().to_numpy()
+    return _correlation(ranks, event) * math.sqrt(np.count_nonzero(time == time)) < -3
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    both = ~np.isnan(x + y)
+    varied = both.sum() >= 20 and np.ptp(x[both]) and np.ptp(y[both])
+    return float(np.corrcoef(x[both], y[both])[0, 1]) if varied else 0.0

@@ -1,6 +1,7 @@
 """Finds columns that give the outcome away, and tells them from those that may only be strong."""
 
 import math
+import re
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from clinrank.tables.columns.naming import Hint, is_death, named_after
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome, Task
 from clinrank.tables.screening.finding import Finding, leak
-from clinrank.tables.screening.follow_up import follow_up
+from clinrank.tables.screening.follow_up import follow_up, own_events
 from clinrank.tables.screening.suspects import (
     FEW_VALUES,
     ClassSample,
@@ -21,6 +22,8 @@ from clinrank.tables.screening.suspects import (
 
 # A number with more values than this is a measurement, not a code.
 _CODE_VALUES = 10
+_DEATH = re.compile(r"death|dead(?!.?space)|(?<!stu)died|dth|deceas|expire|mortal|alive", re.I)
+_EARLIER = re.compile(r"prior|prev|hist|hx|fam|risk|score|pred|donor|father|mother|parent", re.I)
 _RESTATES = leak("It restates the outcome.")
 
 
@@ -53,13 +56,16 @@ class LeakSearch:
         for name, hint in self.typed.hints.items():
             if hint in (Hint.FOLLOW_UP, Hint.TIME) and self.valued[at := self.typed.position[name]]:
                 findings.append((at, follow_up(self.typed, at, self.outcome)))
+        if self.sample:
+            findings += [(p, self._second_death(p)) for p in self.sample.few.tolist()]
         found = [(position, finding) for position, finding in findings if finding]
+        found += own_events(self.typed, self.outcome, dict(found)).items()
         return dict(sorted(found, key=lambda item: item[1].certain))
 
-    def joint(self, candidates: Bools) -> list[int]:
+    def joint(self, candidates: Bools) -> dict[int, Finding]:
         """Few-valued columns whose one-class values together mark every row of that class."""
         if self.sample is None or self.outcome.classes != 2:
-            return []
+            return {}
         sample, y, sizes = self.sample, self.outcome.y, self.outcome.class_sizes
         for label in (1, 0):
             pure = (sample.counts[:, :-1, 1 - label] == 0) & candidates[sample.few, None]
@@ -80,8 +86,16 @@ class LeakSearch:
                 # Others like them are suspect too, though they happen to add no row here.
                 values = dict(zip(columns.tolist(), counts.any(axis=2).sum(axis=1), strict=True))
                 most = max(values[column] for column in cover)
-                return [column for column in marked if values[column] <= most]
-        return []
+                alike = [column for column in marked if values[column] <= most]
+                # Each part of a definition has rows of its own. The signs of a disease overlap.
+                alone = np.sum([marked[column] for column in alike], axis=0) == 1
+                needed = sum(bool(np.any(marked[column] & alone)) for column in alike)
+                if 2 * needed > len(alike):
+                    finding = leak("With other columns, it gives the outcome exactly.")
+                else:
+                    finding = leak("with others like it, it gives the outcome exactly", False)
+                return dict.fromkeys(alike, finding)
+        return {}
 
     def _beyond_chance(self, counts: Floats) -> bool:
         counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
@@ -114,6 +128,24 @@ class LeakSearch:
         classes = self.outcome.classes
         cells = np.bincount(codes * classes + self.outcome.y, minlength=len(values) * classes)
         return values, cells.reshape(-1, classes).astype(np.float64)
+
+    def _second_death(self, position: int) -> Finding | None:
+        """Find a column that records a death, and has a value that fixes the outcome."""
+        name, levels = self.typed.names[position], self.typed.recipes[position].levels
+        if not any(map(_DEATH.search, (name, *levels))) or _EARLIER.search(name):
+            return None
+        told = (self.outcome.name, *self.outcome.labels)
+        fatal = is_death(self.outcome.name) or any(map(_DEATH.search, told))
+        counts, sizes = self._counts(position)[1], self.outcome.class_sizes
+        sides = np.vstack([counts, sizes - counts])
+        rows = sides.sum(axis=1, keepdims=True)
+        # Two records of one death disagree now and then.
+        fixed = rows - sides <= 0.05 * rows * (1 - sizes / sizes.sum())
+        evidence = sides * np.log(sizes.sum() / np.maximum(sizes, 1))
+        telling = (fixed & (evidence > (4 if fatal else self.bar + 4))).any(axis=0)
+        if telling[1:].any() or (telling.any() and (fatal or _DEATH.search(name))):
+            return leak("It records a death, and one of its values fixes the outcome.")
+        return None
 
     def _named_after_outcome(self, position: int) -> Finding | None:
         """Under such a name, it is telling that a value, or any but one, has only one class."""

@@ -19,6 +19,7 @@ from clinrank.tables.screening.duplicates import (
     row_hashes,
 )
 from clinrank.tables.screening.identifiers import repeats
+from clinrank.tables.screening.patients import by_content
 from clinrank.tables.spellings import means_no_number
 
 _PLACEHOLDER = re.compile(r"0+|9{3,}|-\d+|none|anonymous", re.IGNORECASE)
@@ -28,7 +29,7 @@ def find_copies(
     typed: Typed, outcome: Outcome | None, keys: list[int], guess: bool, remarks: Remarks
 ) -> tuple[Twins, int]:
     """The rows too alike to be chance, if asked to `guess`; and how many are exact duplicates."""
-    described = np.flatnonzero(~typed.mask(keys))
+    described = by_content(typed, ~typed.mask(keys))
     exact = copies = NO_TWINS
     if len(alike := possible_twins(typed.values, described)):
         content = [typed.values[position] for position in described.tolist()]

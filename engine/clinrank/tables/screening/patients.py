@@ -48,9 +48,9 @@ def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int |
 
 def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
     """Where the key was removed: a fine measurement whose equal rows share other values too."""
-    first = np.flatnonzero(features & ~typed.mask(typed.distinct))[:_COLUMNS_COMPARED]
     # So many rows hold some fifty pairs of one patient's, even at two visits each.
     rows = spread_out(np.arange(typed.rows), max(int(10 * typed.rows**0.5), 400))
+    first = _tied_together(typed, by_content(typed, features & ~typed.mask(typed.distinct)), rows)
     look = typed.values[first[:, None], rows]
     codes, _, distinct = number_keys(look.view(np.uint64))
     varied = distinct >= _FEWEST_PATIENTS
@@ -64,6 +64,25 @@ def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
         if visits and _rows_are_alike(typed, position, features, strict=True):
             return position
     return None
+
+
+def by_content(typed: Typed, chosen: Bools) -> Ints:
+    """Return the chosen positions in an order that owes nothing to the columns' names."""
+    positions = np.flatnonzero(chosen)
+    return positions[np.lexsort([part[positions] for part in typed.summary])]
+
+
+def _tied_together(typed: Typed, positions: Ints, rows: Ints) -> Ints:
+    """Return the varied columns whose pairs of equal rows are most often equal in others too."""
+    look = typed.values[positions[:, None], rows]
+    steps = np.diff(np.sort(look))
+    tied = ((steps > 0).sum(axis=1) >= _FEWEST_PATIENTS - 1) & ((steps == 0).sum(axis=1) >= 5)
+    order = np.argsort(look[tied], kind="stable")
+    column, place = np.nonzero(steps[tied] == 0)
+    pairs = order[column, place] * len(rows) + order[column, place + 1]
+    _, pair, columns = np.unique(pairs, return_inverse=True, return_counts=True)
+    score = np.bincount(column, columns[pair]) / np.bincount(column)
+    return positions[tied][np.argsort(-score, kind="stable")[:_COLUMNS_COMPARED]]
 
 
 @kernel
@@ -91,7 +110,7 @@ def _numbered_like_patients(typed: Typed, features: Bools) -> Iterator[int]:
     span, fewest = high - low + 1, max(_FEWEST_UNNAMED, typed.rows / _MOST_ROWS_EACH)
     fits = whole & (present == typed.rows) & (low >= 0) & (span >= fewest)
     fits &= features & ((span < present) | (low >= _SIX_DIGITS)) & ~typed.mask(typed.distinct)
-    for position in np.flatnonzero(fits)[:_COLUMNS_COMPARED].tolist():
+    for position in by_content(typed, fits)[:_COLUMNS_COMPARED].tolist():
         name, long = typed.names[position], low[position] >= _SIX_DIGITS
         # Numbers in a series have a spread of 0.29 of their range, and a bell has half that.
         if long or typed.values[position].std() > span[position] / 4:
@@ -122,7 +141,7 @@ def _rows_are_alike(typed: Typed, position: int, features: Bools, strict: bool =
     patient = np.unique(typed.values[position][known], return_inverse=True)[1]
     # An outlier on a row of its own would make all the other rows look alike.
     returning = np.bincount(patient)[patient] > 1
-    others = [p for p in np.flatnonzero(features)[: _COLUMNS_COMPARED + 1] if p != position]
+    others = [p for p in by_content(typed, features)[:300] if p != position]
     alike = 0
     for other in others:
         values = typed.values[other][known]
@@ -137,4 +156,4 @@ def _rows_are_alike(typed: Typed, position: int, features: Bools, strict: bool =
             alike += (
                 within @ within / freedom < (0.15 if strict else 0.3) * values.var() and not smooth
             )
-    return alike >= max(2, len(others) / 4)
+    return alike >= max(2, min(len(others) / 4, 4 + len(others) / 100))

@@ -10,7 +10,7 @@ from clinrank.tables.columns.naming import never_zero
 from clinrank.tables.columns.typed import Typed
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.reading.cells import Cells
-from clinrank.tables.remarks import Remarks, Topic, counted, listed
+from clinrank.tables.remarks import Remarks, Topic, counted
 from clinrank.tables.screening.finding import Finding
 from clinrank.tables.screening.identifiers import MIXED, find_identifiers
 from clinrank.tables.screening.leakage import LeakSearch
@@ -82,6 +82,8 @@ def screen(
         valued = ~typed.mask([*identifiers, *keys])
         search = LeakSearch(typed, outcome, valued & (typed.summary.low < typed.summary.high))
         leaks = {p: finding for p, finding in search.single().items() if candidates[p]}
+        certain = typed.mask([position for position, finding in leaks.items() if finding.certain])
+        leaks |= search.joint(candidates & search.valued & ~certain & ~typed.mask(found))
         found |= {position: finding for position, finding in leaks.items() if finding.certain}
     ranked = candidates & (protected | ~typed.mask(found))
     set_aside = {p: finding for p, finding in found.items() if candidates[p] and not ranked[p]}
@@ -95,7 +97,7 @@ def screen(
             remarks.about(typed.names[position], _UNUSABLE)
     _warn_of_zeros(typed, ranked, remarks)
     if outcome is not None:
-        _warn_of_leaks(typed, search, leaks, ranked, remarks)
+        _warn_of_leaks(typed, leaks, ranked, remarks)
     copies, duplicates = find_copies(typed, outcome, keys, not spec.group, remarks)
     name = None if patient is None else typed.names[patient]
     return Screened(ranked, set_aside, link_rows(typed, patient, copies, cells), name, duplicates)
@@ -126,18 +128,10 @@ def _warn_of_zeros(typed: Typed, ranked: Bools, remarks: Remarks) -> None:
 
 
 def _warn_of_leaks(
-    typed: Typed, search: LeakSearch, leaks: dict[int, Finding], ranked: Bools, remarks: Remarks
+    typed: Typed, leaks: dict[int, Finding], ranked: Bools, remarks: Remarks
 ) -> None:
     for position, finding in leaks.items():
         if ranked[position] and finding.certain:
             remarks.about(typed.names[position], _INCLUDED_LEAK)
         elif ranked[position]:
             remarks.about(typed.names[position], _SUSPECT, finding.detail)
-    certain = typed.mask([position for position, finding in leaks.items() if finding.certain])
-    if together := [typed.names[p] for p in search.joint(ranked & search.valued & ~certain)]:
-        message = (
-            f"Each of {listed(map(repr, together))} has a value seen in one class only, and "
-            "together those values give the outcome exactly. If the outcome was defined by them, "
-            "`exclude` them."
-        )
-        remarks.warn("leakage", message, together)
