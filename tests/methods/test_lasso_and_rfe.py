@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+from statsmodels.duration.hazard_regression import PHReg
 
 from clinrank.methods import RANKERS
 from clinrank.methods.lasso import LassoOptions
@@ -15,7 +17,7 @@ from tests.methods.linear_models import (
     correlated,
     standardised,
 )
-from tests.samples import outcome_from, table_of
+from tests.samples import classes_of, outcome_from, table_of
 
 lasso, rfe = RANKERS["lasso"].score, RANKERS["rfe"].score
 
@@ -96,3 +98,40 @@ def test_of_two_copies_in_a_tall_table_the_first_by_name_leads(seed):
     assert list(lasso(copied, outcome).notes) == list(range(8, 16))
     ranks = np.argsort(rfe(copied, outcome).order)
     assert (ranks[:8] < ranks[8:16]).all()
+
+
+def wide_and_correlated(seed, rows):
+    """751 columns in 30 correlated families, of which 8 bear on an outcome of 3 in 4 patients."""
+    rng = np.random.default_rng(seed)
+    factors = rng.normal(size=(rows, 30))
+    x = factors[:, np.arange(751) % 30] + 0.6 * rng.normal(size=(rows, 751))
+    return x, 0.8 * factors[:, :8].sum(axis=1) + rng.logistic(size=rows) > -1.9
+
+
+def test_lasso_finds_many_weak_correlated_columns_in_a_wide_table():
+    areas = []
+    for seed in range(6):
+        x, y = wide_and_correlated(seed, 2252)
+        subset = lasso(table_of(x[:252]), classes_of(y[:252])).subset
+        assert subset.any()
+        model = LogisticRegression(C=0.1).fit(x[:252, subset], y[:252])
+        areas.append(roc_auc_score(y[252:], model.decision_function(x[252:, subset])))
+    assert np.mean(areas) > 0.8
+
+
+@pytest.mark.parametrize("target", Target)
+def test_lasso_selects_nothing_from_a_wide_table_of_noise(target):
+    tables = (table_of(wide_and_correlated(seed, 120)[0]) for seed in range(10))
+    rng = np.random.default_rng(99)
+    assert sum(lasso(t, outcome_from(np.zeros(120), target, rng)).subset.any() for t in tables) <= 1
+
+
+def test_the_cox_lasso_meets_its_optimality_conditions():
+    table, outcome = correlated(Target.SURVIVAL)
+    x, scores = standardised(table), lasso(table, outcome, LassoOptions(penalty=0.05))
+    peer = PHReg(outcome.time, x, outcome.y, ties="efron")
+    signs = np.sign(peer.fit().params)
+    gradient = peer.score(scores.value * signs) / table.rows
+    assert 0 < scores.subset.sum() < table.width
+    assert_allclose(gradient[scores.subset], 0.05 * signs[scores.subset], atol=1e-6)
+    assert (np.abs(gradient[~scores.subset]) < 0.05).all()

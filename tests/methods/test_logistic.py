@@ -9,7 +9,7 @@ from clinrank.errors import LimitError
 from clinrank.limits import Limits
 from clinrank.methods import RANKERS
 from clinrank.methods.common.design import design
-from clinrank.methods.common.newton import fit_logistic
+from clinrank.stats import glm
 from clinrank.tables.outcome import Target
 from tests.methods.linear_models import (
     FORMS,
@@ -98,18 +98,19 @@ def test_a_wide_table_gets_the_z_of_the_ridge_fit():
 
 def test_a_wide_table_of_many_classes_and_levels_agrees_with_the_direct_fit():
     table, outcome = correlated(Target.MULTICLASS, rows=30, width=40, levels={2: 3})
-    fit = fit_logistic(design(table, False), outcome.y, 3, ridge=41 / 4)
-    own = slice(6, 10)  # after the intercept and two columns, with two responses each
+    fit = glm.fit(glm.Multinomial(outcome.y, 3), design(table, False), ridge=41 / 4)
+    own = slice(4, 8)  # after two columns, with two responses each
     estimates = fit.coefficients.ravel()[own]
     p = stats.chi2.sf(estimates @ np.linalg.solve(fit.covariance[own, own], estimates), 4)
     assert score(table, outcome).value[2] == pytest.approx(stats.norm.isf(p / 2), rel=1e-5)
 
 
-def test_a_rare_level_has_no_coefficient():
+def test_a_rare_level_or_flag_has_no_coefficient():
     table, outcome = correlated(Target.CONTINUOUS, levels={0: 3})
     x = table.values.T.copy()
-    x[:2, 0] = 3
+    x[:2, 0], x[:, 1] = 3, np.arange(len(x)) > len(x) - 4
     scores = score(table_of(x, {0: 4}), outcome)
+    assert "x00001" not in {found.column for found in scores.details(scores.order).coefficients}
     levels = [c.level for c in scores.details(scores.order).coefficients if c.column == "x00000"]
     assert len(levels) == 2 and set(levels) < {"l000", "l001", "l002"}
 

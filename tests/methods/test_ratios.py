@@ -67,7 +67,7 @@ def test_protective_beats_harmful_and_a_single_carrier_beats_neither():
 
     options = {"risk_ratio": {"order": "value"}}
     plain = clinrank.rank(path, target="infection", methods=["risk_ratio"], options=options)
-    values = list(values_of(plain, "risk_ratio").values())
+    values = [value for value in values_of(plain, "risk_ratio").values() if value is not None]
     assert values == sorted(values, reverse=True)
 
 
@@ -95,3 +95,18 @@ def test_cuts_by_column():
     assert values_of(result, "risk_ratio")["age"] == pytest.approx(risk[True] / risk[False])
     with pytest.raises(clinrank.InputError, match="nearest valid name is 'age'"):
         clinrank.rank(frame, **spec, options={"risk_ratio": {"cut": {"agee": 80}}})
+
+
+@pytest.mark.parametrize("method", ["risk_ratio", "likelihood_ratio"])
+@pytest.mark.parametrize("flag", ["number", "text", "repeated"])
+def test_the_ratio_of_three_carriers_is_withheld(method, flag):
+    frame, spec = pd.read_csv(CASES / "designs" / "small_cells.csv"), {}
+    if flag == "text":
+        frame["flag"] = frame["flag"].map({0: "wild type", 1: "variant"})
+    if flag == "repeated":
+        visits = [frame.assign(patient=frame.index, age=frame["age"] + n) for n in range(3)]
+        frame, spec = pd.concat(visits), {"group": "patient"}
+    result = clinrank.rank(frame, target="event", methods=[method], keep=["flag"], **spec)
+    [score] = [feature.scores[method] for feature in result.features if feature.name == "flag"]
+    assert (score.value, score.ci_low, score.p_value) == (None, None, None)
+    assert "under 5 patients" in score.note

@@ -8,7 +8,6 @@ from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
 
 import clinrank
-from clinrank.methods.common.survival import RiskSets, cox_influence, fit_cox
 from clinrank.methods.concordance import concordance
 from clinrank.methods.cox import cox
 from clinrank.tables.outcome import Target
@@ -64,18 +63,6 @@ def test_cox_finds_a_flag_whose_carriers_have_no_event():
 def test_cox_gives_nothing_to_a_copy_of_a_covariate():
     table, outcome = mixed_sample(Target.SURVIVAL)
     assert cox(table, replace(outcome, covariates=table.select([0]))).value[0] == 0
-
-
-def test_influence_is_the_change_from_leaving_a_row_out():
-    rng = np.random.default_rng(0)
-    terms = rng.normal(size=(2, 300))
-    risk_sets = RiskSets.of(survival_of(rng.random(300) < 0.7, rng.exponential(np.exp(terms[0]))))
-    whole = fit_cox(terms[None], np.ones((1, 300), bool), risk_sets)
-    without = fit_cox(np.tile(terms, (300, 1, 1)), ~np.eye(300, dtype=bool), risk_sets)
-    change = whole.coefficients[0, 0] - without.coefficients[:, 0]
-    influence = cox_influence(terms, whole, risk_sets)
-    assert np.corrcoef(change, influence)[0, 1] > 0.99
-    assert change.std() == pytest.approx(influence.std(), rel=0.1)
 
 
 def test_concordance_counts_every_comparable_pair():

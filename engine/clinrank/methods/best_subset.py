@@ -14,7 +14,7 @@ from clinrank import progress
 from clinrank.arrays import Floats, Ints, kernel
 from clinrank.errors import LimitError
 from clinrank.methods.common.predictors import (
-    Predictors,
+    LeastSquares,
     gram_cost,
     term_count,
 )
@@ -23,7 +23,7 @@ from clinrank.methods.common.subsets import (
     fit_of,
     inverse_problem,
     steady_least_squares,
-    term_price,
+    term_penalty,
 )
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
@@ -177,7 +177,7 @@ def _stiffness(inverse: Floats, sizes: Ints) -> Floats:
     return 1 / (variances * np.linalg.eigvalsh(inverse * np.outer(scale, scale))[-1])
 
 
-def _best_of_each_size(predictors: Predictors) -> list[Ints]:
+def _best_of_each_size(predictors: LeastSquares) -> list[Ints]:
     columns = np.flatnonzero(predictors.sizes)
     width, sizes = len(columns), predictors.sizes[columns]
     if width > _MOST_COLUMNS:
@@ -201,7 +201,7 @@ def _best_of_each_size(predictors: Predictors) -> list[Ints]:
     )
     stack.matrix[0] = np.vstack([free, targets]) @ free.T
     stiffness = _stiffness(stack.matrix[0, : len(free)], sizes)
-    prices = np.exp((sizes - 1) * term_price(predictors.model.rows))
+    prices = np.exp((sizes - 1) * term_penalty(predictors.rows))
     best, chosen = np.full(width + 1, np.inf), np.full(width + 1, 2**width - 1)
     best[0] = depth = 0
     while depth >= 0:

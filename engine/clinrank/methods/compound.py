@@ -12,7 +12,7 @@ import numpy as np
 
 from clinrank.arrays import Floats, Ints
 from clinrank.methods.common.design import Projection, design, encoding, unused_names
-from clinrank.methods.common.predictors import targets, term_count, term_labels
+from clinrank.methods.common.predictors import public_terms, targets, term_count, term_labels
 from clinrank.methods.details import MOST_LISTED, Compound, Details, Weight
 from clinrank.methods.forest import ForestOptions, forest, forest_cost
 from clinrank.methods.registry import RANKERS, ranker
@@ -92,6 +92,7 @@ def _with_compound(table: Table, outcome: Outcome, weigh: Callable[[], Floats]) 
             return Details()
         columns = len(np.unique(encoding(table, True).source[terms]))
         terms = terms[order_of_tiers(tiers_of(np.abs(weights[terms])))[:MOST_LISTED]]
+        terms = public_terms(table, outcome, terms, every_level=True)
         listed = [
             Weight.model_validate(label | {"weight": weights[term]})
             for term, label in zip(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from clinrank import threads
-from clinrank.arrays import Floats, Ints, kernel, summing_kernel
+from clinrank.arrays import Bools, Floats, Ints, kernel, summing_kernel
 from clinrank.errors import InputError, unknown
 from clinrank.methods.common.bins import level_counts_by_class
 from clinrank.methods.common.two_by_two import attested_strength, each_level_against_rest, ratios
@@ -15,12 +15,13 @@ from clinrank.methods.registry import per_cell, ranker
 from clinrank.methods.scores import Scores
 from clinrank.schema import Notice, Spec
 from clinrank.tables.outcome import Outcome, Target
-from clinrank.tables.privacy import MIN_PATIENTS, public_levels, rounded_cut
+from clinrank.tables.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
 from clinrank.tables.table import Table
 
 _FEWEST_ON_A_SIDE = 5
 _SMALLEST_SHARE_ON_A_SIDE = 0.01
 _TRANSPOSED = [0, 2, 1, 3]
+_WITHHELD = f"not scored: under {MIN_PATIENTS} patients are on one side"
 
 
 class RatioOptions(Spec):
@@ -131,17 +132,39 @@ def _split_numbers(
         lambda j: _split_at_median(table.values[j], outcome, tables[j]), by_median
     )
     rules = dict.fromkeys(by_median, "median")
-    # A cut with few rows beyond it would give their values away.
-    shown = np.flatnonzero(measured & (_smaller_side(tables) >= MIN_PATIENTS)).tolist()
+    for position, cut in given.items():
+        _count_high(table.values[position], outcome.y, 0.0, 1.0, cut, tables[position])
+        cuts[position] = cut
+    few = _few_on_a_side(table, outcome, tables, cuts)
+    # A cut with few patients beyond it would give their values away.
+    shown = np.flatnonzero(measured & ~few).tolist()
     precision = np.where(lopsided, np.minimum(span, np.abs(cuts)), span)
     notes = {
         j: f"cut at the {rules.get(j, 'midrange')}, about {rounded_cut(cuts[j], precision[j]):g}"
         for j in shown
     }
-    for position, cut in given.items():
-        _count_high(table.values[position], outcome.y, 0.0, 1.0, cut, tables[position])
-        notes[position] = f"cut at {cut:g}"
+    notes |= {position: f"cut at {cut:g}" for position, cut in given.items()}
+    # Their ratio would give their outcomes away, unless nobody can tell who they are: a
+    # measurement's midrange, when it is asked for, is not shown.
+    few &= ~(measured & (options.cut == "midrange")) & ~table.categorical
+    tables[few] = 0
+    notes |= dict.fromkeys(np.flatnonzero(few).tolist(), _WITHHELD)
     return tables, notes, [] if options.cut == "median" else by_median
+
+
+def _few_on_a_side(table: Table, outcome: Outcome, tables: Floats, cuts: Floats) -> Bools:
+    """Find the columns whose cut leaves some patients on one side, but too few to describe."""
+    rows = _smaller_side(tables)
+    few = (rows > 0) & (rows < MIN_PATIENTS)
+    if outcome.groups is not None:
+        most_rows = np.sort(np.bincount(outcome.groups))[1 - MIN_PATIENTS :].sum()
+        for j in np.flatnonzero((rows >= MIN_PATIENTS) & (rows <= most_rows)):
+            values = table.values[j]
+            ties_are_high = np.count_nonzero(values >= cuts[j]) == tables[j, :2].sum()
+            high = values >= cuts[j] if ties_are_high else values > cuts[j]
+            sides = np.where(np.isnan(values), np.nan, high)
+            few[j] = patients_by_code(sides, 2, outcome).min() < MIN_PATIENTS
+    return few
 
 
 def _smaller_side(tables: Floats) -> Floats:
@@ -185,7 +208,12 @@ def _split_levels(
         if len(seen) < 2:
             tables[position] = 0
             continue
-        level = seen[1] if len(seen) == 2 else attested[index].argmax()
+        patients = patients_by_code(table.values[position], counts.shape[1], outcome)
+        common = np.flatnonzero(np.minimum(patients, patients.sum() - patients) >= MIN_PATIENTS)
+        if not len(common):
+            tables[position], notes[position] = 0, _WITHHELD
+            continue
+        level = seen[1] if len(seen) == 2 else common[attested[index, common].argmax()]
         tables[position] = candidates[index, level]
         tries[position] = 1 if len(seen) == 2 else len(seen)
-        notes[position] = f"{public_levels(table, outcome, position)[level]!r} against the rest"
+        notes[position] = f"{table.columns[position].levels[level]!r} against the rest"

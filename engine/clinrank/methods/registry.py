@@ -31,12 +31,24 @@ class Ranker:
     instead: str
     allows_for_groups: bool
     adjusts: bool
+    cannot_stratify: Set[Target]
     ignores_outcome: bool
     ignores_balance: bool
 
     @property
     def summary(self) -> str:
         return summary_of(self.function)
+
+    def ignored(self, outcome: Outcome) -> str | None:
+        """Name the part of the study's design that this method would ignore, if there is one."""
+        if outcome.covariates is not None and not self.adjusts:
+            return "adjust for covariates"
+        stratifies = self.adjusts and outcome.target not in self.cannot_stratify
+        if outcome.strata is not None and not stratifies:
+            return f"compare patients within `strata` for a {outcome.target} outcome"
+        if outcome.entry is not None and not (self.adjusts or self.ignores_outcome):
+            return "allow for delayed `entry`"
+        return None
 
     def score(
         self,
@@ -64,11 +76,15 @@ class Ranker:
                 f"The method {self.name!r} has no form for a {outcome.target} outcome.{binary} "
                 f"These have one: {able}.",
             )
-        if outcome.covariates is not None and not self.adjusts:
-            able = ", ".join(name for name, r in RANKERS.items() if r.adjusts)
+        if ignored := self.ignored(outcome):
+            able = ", ".join(
+                name
+                for name, other in RANKERS.items()
+                if outcome.target in other.targets and not other.ignored(outcome)
+            )
             raise InputError(
                 "unsupported_adjustment",
-                f"The method {self.name!r} cannot adjust for covariates. These can: {able}.",
+                f"The method {self.name!r} cannot {ignored}. These can: {able}.",
             )
         if self.operations(table, outcome, options) > limits.max_operations:
             raise LimitError(
@@ -104,6 +120,7 @@ def ranker(
     instead: str = "'auto'",
     allows_for_groups: bool = False,
     adjusts: bool = False,
+    cannot_stratify: Set[Target] = frozenset(),
     ignores_outcome: bool = False,
     ignores_balance: bool = False,
 ) -> Callable[[Method], Method]:
@@ -116,7 +133,8 @@ def ranker(
     `cost(table, outcome, options)` estimates operations of about a nanosecond on one core. It
     decides whether a job is refused, with `instead` as the advice, and whether stability is cheap.
     `allows_for_groups` says that its p-values and intervals hold with repeated patients, `adjusts`
-    that it uses the outcome's covariates, and `ignores_balance` that it needs every row.
+    that it honours the outcome's covariates, entry and strata (but for the outcomes in
+    `cannot_stratify`), and `ignores_balance` that it needs every row.
     """
 
     def register(function: Method) -> Method:
@@ -133,6 +151,7 @@ def ranker(
             instead=instead,
             allows_for_groups=allows_for_groups,
             adjusts=adjusts,
+            cannot_stratify=cannot_stratify,
             ignores_outcome=ignores_outcome,
             ignores_balance=ignores_balance,
         )

@@ -5,12 +5,12 @@ import numpy as np
 from pydantic import Field
 
 from clinrank import progress
-from clinrank.methods.common.predictors import generalised, gram_cost, serial_if_thin, term_count
-from clinrank.methods.common.ridge import Ridge, curvature_cost
+from clinrank.methods.common.predictors import gram_cost, regression, serial_if_thin, term_count
+from clinrank.methods.common.ridge import Ridge, factoring_cost
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores, order_of_tiers, tiers_of
 from clinrank.schema import Spec
-from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome
+from clinrank.tables.outcome import CLASSES_OR_CONTINUOUS, Outcome, Target
 from clinrank.tables.table import Table
 
 _ONE_AT_A_TIME = 100
@@ -37,7 +37,7 @@ def _cost(table: Table, outcome: Outcome, options: RfeOptions) -> float:
         used = terms * left // table.width
         size = min(used, rows) * responses
         total += 2e5 + gram_cost(rows, used) + rows * (40 * responses + size)
-        total += curvature_cost(size, terms * table.rows)
+        total += factoring_cost(size, terms * table.rows)
         left -= _dropped_at_once(left)
     return total
 
@@ -49,21 +49,22 @@ def _cost(table: Table, outcome: Outcome, options: RfeOptions) -> float:
     gaps="filled",
     instead="'lasso' or 'forward'",
     adjusts=True,
+    cannot_stratify={Target.MULTICLASS},
 )
 @serial_if_thin
 def rfe(table: Table, outcome: Outcome, options: RfeOptions) -> Scores:
     """Refits a ridge model and drops its smallest standardised coefficient until none is left;
     scored by the size of that coefficient."""
-    predictors = everything = generalised(table, outcome).orthonormal()
+    predictors = everything = regression(table, outcome).orthonormal()
     value, priority = np.full((2, table.width), np.nan)
     subset, lowest = np.zeros(table.width, np.bool_), np.inf
-    start = curvature = None
+    start = None
     while True:
-        fitted = Ridge.of(predictors, options.ridge, start, curvature, _TOLERANCE)
+        fitted = Ridge.of(predictors, options.ridge, start, _TOLERANCE)
         present = predictors.sizes > 0
         left = np.flatnonzero(present)
-        complexity = everything.complexity(len(left), predictors.sizes.sum())
-        criterion = predictors.model.deviance(fitted.fit.loss) + float(complexity)
+        bic_penalty = everything.bic_penalty(len(left), predictors.sizes.sum())
+        criterion = predictors.deviance(fitted.log_likelihood) + float(bic_penalty)
         if criterion <= lowest:
             subset, lowest = present.copy(), criterion
         if not len(left):
@@ -75,9 +76,5 @@ def rfe(table: Table, outcome: Outcome, options: RfeOptions) -> Scores:
         priority[left[weakest]] = np.arange(len(weakest)) - len(left)
         present[left[weakest]] = False
         kept = predictors.terms_of(present)
-        start, curvature = fitted.coefficients[kept], None
-        if fitted.rotation is None:
-            flat = np.repeat(kept, predictors.model.responses)
-            curvature = fitted.fit.rough_curvature[flat][:, flat]
-        predictors = predictors.keeping(kept)
+        start, predictors = fitted.coefficients[kept], predictors.keeping(kept)
         progress.advance(1 - len(left) / table.width)

@@ -65,9 +65,11 @@ def backward(table: Table, outcome: Outcome) -> Scores:
     """Drops the column that a least-squares fit misses least; scored by the R² lost with it."""
     predictors = start = steady_least_squares(table, outcome)
     warnings = []
-    if len(predictors.model.terms) >= table.rows:
+    if len(predictors.terms) >= predictors.rows:
         with progress.listening(None):
-            reached = forward_search(predictors, table.width, (table.rows - predictors.fixed) / 2)
+            reached = forward_search(
+                predictors, table.width, (predictors.rows - predictors.fixed) / 2
+            )
         start = predictors.keeping(predictors.terms_of(np.isin(range(table.width), reached.order)))
         message = (
             "There are too few rows to fit every column at once, so 'backward' started from the "
@@ -81,7 +83,7 @@ def _scores(growth: Growth, table: Table, outcome: Outcome, warnings: list[Notic
     """Columns that the search did not reach follow, by what each would add next."""
     path, (value, criterion) = growth.path(), growth.offers()
     value[growth.order] = -np.diff(path.unexplained) + 0.0
-    value[growth.predictors.sizes == 0] = np.nan
+    value[growth.model.sizes == 0] = np.nan
     priority = np.where(np.isfinite(criterion), -criterion, -1e3)
     priority[growth.order] = 1e3 + np.arange(len(growth.order), 0, -1)
     return Scores(

@@ -22,7 +22,9 @@ Matrix = Any
 # keeps a separated or collinear one finite.
 FAINT_RIDGE = 1e-8
 # The squared length of a Newton step, in standard errors, at which a fit has converged.
-CONVERGED = 1e-12
+CONVERGED = 1e-13
+# A sum of squares below this share of the one that it was subtracted from is rounding error.
+NEGLIGIBLE = 1e-10
 # A standardised coefficient with a larger variance than this is held only by the faint ridge.
 _UNBOUNDED_VARIANCE = 1e3
 _MOST_STEPS = 100
@@ -61,7 +63,8 @@ def gram(terms: Matrix, weights: Floats, others: Matrix | None = None) -> Floats
 
 def group_sums(values: Floats, groups: Ints) -> Floats:
     """Sum each row of `values` within groups numbered from 0, giving (len(values), groups)."""
-    return np.array([np.bincount(groups, row) for row in values])
+    size = groups.max(initial=-1) + 1
+    return np.array([np.bincount(groups, row) for row in values]).reshape(len(values), size)
 
 
 def centre_within(values: Floats, groups: Ints, weights: Floats) -> Floats:
@@ -239,8 +242,8 @@ class Fit:
     predictor: Floats
     derivatives: Derivatives
     converged: bool
-    # The inverse of the penalised information of `_design`, which is centred and has the intercept.
-    _inverse: Floats
+    # The penalised information of `_design`, which is centred and has the intercept.
+    _information: Floats
     _design: Matrix
     _variances: Floats
 
@@ -271,7 +274,12 @@ class Fit:
     @property
     def covariance(self) -> Floats:
         """The model-based covariance of the flattened coefficients."""
-        return self.dispersion * self._inverse[self._own, self._own]
+        return self.dispersion * self.inverse_information
+
+    @property
+    def inverse_information(self) -> Floats:
+        """The covariance before a linear model's error variance scales it."""
+        return self._inverse[self._own, self._own]
 
     @property
     def unbounded(self) -> Bools:
@@ -287,6 +295,10 @@ class Fit:
         """Return the sandwich covariance, with no small-sample factor."""
         influence = self.influence() if clusters is None else group_sums(self.influence(), clusters)
         return influence @ influence.T
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return solve(self._information, np.eye(len(self._information)))
 
     @property
     def _own(self) -> slice:
@@ -306,14 +318,19 @@ def fit(
     ridge: float | Floats = 0.0,
     start: Floats | None = None,
     tolerance: float = CONVERGED,
+    intercept: bool = True,
 ) -> Fit:
     """Maximise the log-likelihood less `sum(ridge * coefficients**2) / 2` by Newton's method.
 
     `ridge` is one number or one for each term. The intercept is added here if the family has
-    one, and is not penalised. `start` is a guess at the coefficients.
+    one, and is not penalised. Without `intercept`, standardised terms are used as they are, which
+    saves a copy. `start` is a guess at the coefficients.
     """
-    first = int(family.null_intercept is not None)
-    design, means, variances = _design(terms, first)
+    first = int(intercept and family.null_intercept is not None)
+    size = terms.shape[0]
+    design, means, variances = (
+        _design(terms, first) if intercept else (terms, np.zeros(size), np.ones(size))
+    )
     at = np.zeros((design.shape[0], *family.shape))
     if start is not None:
         at[first:] = start
@@ -328,10 +345,12 @@ def fit(
     penalty[first:] += ridge
     penalty = np.repeat(penalty, responses)
 
-    def objective(derivatives: Derivatives, at: Floats) -> float:
-        return derivatives.log_likelihood - penalty @ at.ravel() ** 2 / 2
+    def objective_at(length: float) -> float:
+        nonlocal derivatives
+        derivatives = family.at(predictor + length * move)
+        return derivatives.log_likelihood - penalty @ (at + length * step).ravel() ** 2 / 2
 
-    derivatives, converged = family.at(predictor), False
+    derivatives = family.at(predictor)
     for _ in range(_MOST_STEPS):
         information = derivatives.information(design) + np.diag(penalty)
         gradient = (design @ derivatives.gradient.T).ravel() - penalty * at.ravel()
@@ -339,17 +358,11 @@ def fit(
         move = (design.T @ step).T
         converged = isinstance(family, Linear) or gradient @ step.ravel() < tolerance
         longest = max(_LONGEST_STEP, np.ptp(predictor))
+        before = derivatives.log_likelihood - penalty @ at.ravel() ** 2 / 2
         length = 1.0 if converged else longest / max(np.abs(move).max(), longest)
-        lowest = objective(derivatives, at) - 1e-12 * abs(derivatives.log_likelihood)
-        for _ in range(_MOST_HALVINGS):
-            reached = family.at(predictor + length * move)
-            if converged or objective(reached, at + length * step) >= lowest:
-                break
-            length /= 2
-        else:
-            break
-        at, predictor, derivatives = at + length * step, predictor + length * move, reached
-        if converged:
+        length = backtrack(objective_at, -np.inf if converged else before, length)
+        at, predictor = at + length * step, predictor + length * move
+        if converged or not length:
             break
 
     shift = means @ at[first:]
@@ -357,13 +370,25 @@ def fit(
         family,
         at[first:],
         at[0] - shift if first else 0.0,
-        predictor if first else predictor + shift,
+        predictor if first else predictor + np.asarray(shift)[..., None],
         derivatives,
         bool(converged),
-        solve(information, np.eye(len(information))),
+        information,
         design,
         np.repeat(variances, responses),
     )
+
+
+def backtrack(objective_at: Callable[[float], float], before: float, length: float = 1.0) -> float:
+    """Halve a step's length until the objective does not fall, and return it, or else 0.
+
+    The last call of `objective_at` is at the length that is returned.
+    """
+    for halvings in range(_MOST_HALVINGS):
+        if objective_at(length / 2**halvings) >= before - 1e-12 * (1 + abs(before)):
+            return length / 2**halvings
+    objective_at(0.0)
+    return 0.0
 
 
 def solve(information: Floats, right: Floats) -> Floats:

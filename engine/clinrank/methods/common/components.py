@@ -11,11 +11,11 @@ from pydantic import Field
 
 from clinrank.arrays import Floats, Ints
 from clinrank.methods.common.design import Projection, design, encoding, gram, unused_names
-from clinrank.methods.common.likelihood import NEGLIGIBLE
 from clinrank.methods.common.predictors import term_labels
 from clinrank.methods.details import MOST_LISTED, Components, Details, Loading
 from clinrank.methods.scores import Scores, order_of_tiers, ranks_of
 from clinrank.schema import Notice, Spec
+from clinrank.stats.glm import NEGLIGIBLE
 from clinrank.tables.outcome import Outcome
 from clinrank.tables.table import Table, shared
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from clinrank.arrays import Bools, Floats, Ints, summing_kernel
-from clinrank.methods.common.likelihood import NEGLIGIBLE
 
 
 @summing_kernel
@@ -46,10 +45,10 @@ def _appraise(
             ranks[group] += lower[i, i] > 0
 
 
-def independent_terms(gram: Floats, share: float = NEGLIGIBLE) -> Bools:
-    """Which of these equally long terms the earlier ones leave over `share` of unexplained."""
+def independent_terms(gram: Floats, floor: float) -> Bools:
+    """Find the terms of which the earlier ones leave a sum of squares above `floor`."""
     lower = np.empty_like(gram)
-    _factor(gram, share * gram.diagonal().max(initial=0), lower)
+    _factor(gram, floor, lower)
     return lower.diagonal() > 0
 
 

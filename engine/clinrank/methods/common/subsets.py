@@ -9,9 +9,14 @@ import numpy as np
 from clinrank import progress
 from clinrank.arrays import Bools, Floats, Ints
 from clinrank.methods.common.elimination import Elimination, independent_terms
-from clinrank.methods.common.likelihood import NEGLIGIBLE, LeastSquares
-from clinrank.methods.common.predictors import Predictors, in_content_order, least_squares
+from clinrank.methods.common.predictors import (
+    LeastSquares,
+    in_content_order,
+    least_squares,
+    outcome_variance,
+)
 from clinrank.methods.details import MOST_LISTED, Details, SubsetStep
+from clinrank.stats.glm import NEGLIGIBLE
 from clinrank.tables.outcome import Outcome, Target
 from clinrank.tables.table import Table
 
@@ -24,22 +29,20 @@ _TIE = 1e-10
 class Growth:
     """A model that starts with the fixed terms and takes columns one at a time."""
 
-    def __init__(self, predictors: Predictors) -> None:
-        model = predictors.model
-        assert isinstance(model, LeastSquares)
-        self.predictors, self._rows = predictors, model.rows
+    def __init__(self, model: LeastSquares) -> None:
+        self.model, self._rows = model, model.rows
         self._elimination = Elimination(
-            model.terms, model.targets, predictors.starts, NEGLIGIBLE * model.rows
+            model.terms, model.targets, model.starts, NEGLIGIBLE * model.rows
         )
         self._total = (model.rows - 1) * model.responses
         self.order: list[int] = []
         # Before any column, and after each: the share of variance left, and the terms in use.
-        self.unexplained = [1 - self._eliminate(slice(predictors.fixed), 1.0)]
+        self.unexplained = [1 - self._eliminate(slice(model.fixed), 1.0)]
         self.ranks = [self._elimination.rank]
 
     def add(self, column: int) -> None:
         left = self.unexplained[-1]
-        self.unexplained.append(left - self._eliminate(self.predictors.span(column), left))
+        self.unexplained.append(left - self._eliminate(self.model.span(column), left))
         self.ranks.append(self._elimination.rank)
         self.order.append(column)
 
@@ -48,14 +51,14 @@ class Growth:
         gains, ranks = self._elimination.appraise()
         left = self.unexplained[-1]
         gains = gains / self._total if left > NEGLIGIBLE else np.zeros(len(gains))
-        criterion = np.log(np.maximum(left - gains, NEGLIGIBLE)) + ranks * term_price(self._rows)
+        criterion = np.log(np.maximum(left - gains, NEGLIGIBLE)) + ranks * term_penalty(self._rows)
         criterion[self.order] = criterion[ranks == 0] = np.inf
         return gains, criterion
 
     def path(self) -> "Path":
         order = np.array(self.order, np.int64)
         return Path(
-            self.predictors,
+            self.model,
             lambda size: order[:size],
             np.array(self.unexplained),
             np.array(self.ranks),
@@ -66,32 +69,30 @@ class Growth:
         return min(gain, left) if left > NEGLIGIBLE else 0.0
 
 
-def grown(predictors: Predictors, order: Iterable[int]) -> Growth:
-    growth = Growth(predictors)
+def grown(model: LeastSquares, order: Iterable[int]) -> Growth:
+    growth = Growth(model)
     for column in order:
         growth.add(column)
     return growth
 
 
-def fit_of(predictors: Predictors, subset: Ints) -> tuple[float, int]:
+def fit_of(model: LeastSquares, subset: Ints) -> tuple[float, int]:
     """The share of variance that these columns leave unexplained, and the terms in use."""
-    model = predictors.model
-    assert isinstance(model, LeastSquares)
-    terms = model.terms[predictors.terms_of(np.isin(np.arange(len(predictors.sizes)), subset))]
-    terms = terms[independent_terms(terms @ terms.T)]
+    terms = model.terms[model.terms_of(np.isin(np.arange(len(model.sizes)), subset))]
+    terms = terms[independent_terms(terms @ terms.T, NEGLIGIBLE * model.rows)]
     explained = model.targets @ np.linalg.qr(terms.T)[0]
     return max(1 - (explained**2).sum() / (model.targets**2).sum(), 0.0), len(terms)
 
 
-def forward_search(predictors: Predictors, steps: int, most_terms: float = np.inf) -> Growth:
+def forward_search(model: LeastSquares, steps: int, most_terms: float = np.inf) -> Growth:
     """Take `steps` columns, and more for as long as that lowers the BIC."""
-    growth = Growth(predictors)
+    growth = Growth(model)
     while True:
         criterion = growth.offers()[1]
         if not np.isfinite(criterion).any():
             return growth
         column = _first_lowest(criterion, _TIE / max(growth.unexplained[-1], NEGLIGIBLE))
-        if predictors.sizes[[*growth.order, column]].sum() > most_terms:
+        if model.sizes[[*growth.order, column]].sum() > most_terms:
             return growth
         if len(growth.order) >= steps and growth.path().best_size < len(growth.order):
             return growth
@@ -99,29 +100,26 @@ def forward_search(predictors: Predictors, steps: int, most_terms: float = np.in
         progress.advance(len(growth.order) / max(steps, 1))
 
 
-def steady_least_squares(table: Table, outcome: Outcome) -> Predictors:
+def steady_least_squares(table: Table, outcome: Outcome) -> LeastSquares:
     """For `inverse_problem`, where rounding can choose among subsets that fit alike."""
-    predictors = least_squares(table, outcome)
-    assert isinstance(predictors.model, LeastSquares)
-    terms, targets = predictors.model.terms, predictors.model.targets
+    model = least_squares(table, outcome)
+    terms, targets = model.terms, model.targets
     if len(terms) + len(targets) <= terms.shape[1]:
         vectors = np.vstack([terms, targets])
-        if independent_terms(vectors @ vectors.T, _NEARLY_DEPENDENT).all():
-            return predictors
+        if independent_terms(vectors @ vectors.T, _NEARLY_DEPENDENT * model.rows).all():
+            return model
     return least_squares(*in_content_order(table, outcome))
 
 
-def inverse_problem(predictors: Predictors) -> tuple[Floats, Floats, float]:
+def inverse_problem(model: LeastSquares) -> tuple[Floats, Floats, float]:
     """Vectors and targets in which eliminating a term is dropping it from the full model.
 
     Their products are the inverse Gram matrix and the coefficients. Also gives that model's RSS.
     """
     from scipy.linalg.lapack import dtrtri
 
-    model = predictors.model
-    assert isinstance(model, LeastSquares)
     gram = model.terms @ model.terms.T
-    if not independent_terms(gram, _SEARCH_RIDGE).all():
+    if not independent_terms(gram, _SEARCH_RIDGE * model.rows).all():
         # The ridge rises with the position, so that of two equal columns the later one goes.
         gram += np.diag(_SEARCH_RIDGE * model.rows * np.linspace(1, 2, len(gram)))
     inverse_root = dtrtri(np.linalg.cholesky(gram), lower=True)[0]
@@ -131,23 +129,23 @@ def inverse_problem(predictors: Predictors) -> tuple[Floats, Floats, float]:
     return np.ascontiguousarray(inverse_root.T), targets, float(rss)
 
 
-def backward_order(predictors: Predictors) -> list[int]:
+def backward_order(model: LeastSquares) -> list[int]:
     """The columns that have terms, with the last to be dropped first."""
-    vectors, targets, rss = inverse_problem(predictors)
-    elimination = Elimination(vectors, targets, predictors.starts, 0.0)
-    saving = predictors.sizes * term_price(predictors.model.rows)
-    present, dropped = predictors.sizes > 0, []
+    vectors, targets, rss = inverse_problem(model)
+    elimination = Elimination(vectors, targets, model.starts, 0.0)
+    saving = model.sizes * term_penalty(model.rows)
+    present, dropped = model.sizes > 0, []
     while present.any():
         criterion = np.where(present, np.log(rss + elimination.appraise()[0]) - saving, np.inf)
         column = len(criterion) - 1 - _first_lowest(criterion[::-1])
-        rss += elimination.eliminate(predictors.span(column))
+        rss += elimination.eliminate(model.span(column))
         present[column] = False
         dropped.append(column)
         progress.advance(len(dropped) / len(present))
     return dropped[::-1]
 
 
-def term_price(rows: int) -> float:
+def term_penalty(rows: int) -> float:
     """By how much a term must lower the log of the RSS to lower the BIC."""
     return float(np.log(rows) / rows)
 
@@ -161,31 +159,34 @@ def _first_lowest(values: Floats, tie: float = _TIE) -> int:
 class Path:
     """One subset of each size from 0."""
 
-    predictors: Predictors
+    model: LeastSquares
     subset_of_size: Callable[[int], Ints]
     unexplained: Floats
     ranks: Ints
 
     @cached_property
     def deviance(self) -> Floats:
-        model = self.predictors.model
-        return model.rows * model.responses * np.log(np.maximum(self.unexplained, NEGLIGIBLE))
+        return (
+            self.model.rows
+            * self.model.responses
+            * np.log(np.maximum(self.unexplained, NEGLIGIBLE))
+        )
 
     @cached_property
     def best_size(self) -> int:
         sizes, terms = np.arange(len(self.ranks)), self.ranks - self.ranks[0]
-        return int(np.argmin(self.deviance + self.predictors.complexity(sizes, terms)))
+        return int(np.argmin(self.deviance + self.model.bic_penalty(sizes, terms)))
 
     @property
     def best(self) -> Bools:
-        return np.isin(np.arange(len(self.predictors.sizes)), self.subset_of_size(self.best_size))
+        return np.isin(np.arange(len(self.model.sizes)), self.subset_of_size(self.best_size))
 
     def details(self, table: Table, outcome: Outcome) -> Details:
-        rows, responses = table.rows, self.predictors.model.responses
-        spread = responses if outcome.target is Target.MULTICLASS else outcome.y.var(ddof=1)
+        rows, responses = self.model.rows, self.model.responses
+        spread = responses if outcome.target is Target.MULTICLASS else outcome_variance(outcome)
         free = np.where(self.ranks < rows, rows - self.ranks, np.nan)
         variance = self.unexplained / free
-        complete = len(self.ranks) > np.count_nonzero(self.predictors.sizes)
+        complete = len(self.ranks) > np.count_nonzero(self.model.sizes)
         error = variance[-1] if complete and self.unexplained[-1] > NEGLIGIBLE else np.nan
         numbers = {
             "rss": self.unexplained * (rows - 1) * spread,
