@@ -1,7 +1,6 @@
 """How often `auto` selects anything when no column matters. It should be about 5% or less."""
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -91,8 +90,84 @@ def confounded(target, rows, rng):
     )
 
 
+def flags(rng, rows, width, shares):
+    return (rng.random((rows, width)) < shares).astype(np.float64)
+
+
+def sparse_flags(rows, classes, rng):
+    """Flags of 0.5% each, against an outcome of 2% or against many classes."""
+    y = rng.random(rows) < 0.02 if classes == 2 else rng.integers(0, classes, rows)
+    return table_of(flags(rng, rows, 200, 0.005)), classes_of(y)
+
+
+def many_sites(target, sites, size, second, rng):
+    """Sites differ in their outcome and in every column. A second category may cut across them."""
+    site = np.repeat(np.arange(sites), size)
+    covariates, severity = [site], rng.normal(size=sites)[site]
+    if second:
+        covariates.append(rng.integers(0, second, len(site)))
+        severity = severity + rng.normal(size=second)[covariates[1]]
+    matrix, levels = following(severity, 24, rng)
+    outcome = outcome_from(severity, target, rng)
+    counts = {position: codes.max() + 1 for position, codes in enumerate(covariates)}
+    covariates = table_of(np.column_stack(covariates), counts)
+    return table_of(matrix, levels), replace(outcome, covariates=covariates)
+
+
+def matched_sets(controls, rng):
+    """One case in each set, drawn by a covariate that every column follows."""
+    sets, age = np.repeat(np.arange(150), controls + 1), rng.normal(size=150 * (controls + 1))
+    pull = (age + rng.gumbel(size=len(age))).reshape(150, -1)
+    y = (pull == pull.max(axis=1, keepdims=True)).ravel()
+    outcome = classes_of(y, strata=sets, covariates=table_of(age[:, None]))
+    return table_of(*following(age + rng.normal(size=150)[sets], 24, rng)), outcome
+
+
+def following(cause, width, rng):
+    """Numbers, categories and flags from very rare to common, which all follow one cause."""
+    matrix = cause[:, None] * rng.uniform(0, 1, width) + rng.normal(size=(len(cause), width))
+    matrix = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0)
+    matrix[:, 2:4] = np.digitize(matrix[:, 2:4], [-1, 0, 0.7, 1.5, 2.5])
+    matrix[:, 4:] = special.ndtr(-matrix[:, 4:]) < 10 ** rng.uniform(-3, -0.5, width - 4)
+    return matrix, {2: 6, 3: 6}
+
+
+def hospital(rng):
+    """A random mix of sparse flags, a rare outcome or many classes, many sites, and age."""
+    rows, sites = rng.choice([500, 2000, 8000]), rng.choice([0, 0, 30, 150])
+    site, age = rng.integers(0, max(sites, 1), rows), rng.normal(size=rows)
+    by_age = rng.random() < 0.4
+    cause = rng.normal(size=max(sites, 1))[site] * (sites > 0) + by_age * age
+    kind = rng.choice(["rare", "rare", "classes", "survival", "count"])
+    if kind == "classes":
+        shares = rng.dirichlet(np.full(rng.integers(4, 21), 1.5)).cumsum()[:-1]
+        latent = cause + rng.logistic(size=rows)
+        outcome = classes_of(np.digitize(latent, np.quantile(latent, shares)))
+    else:
+        rate = rng.choice([0.01, 0.02, 0.05]) * np.exp(0.7 * cause)
+        time, censored = rng.exponential(1 / rate), rng.uniform(0, 2, rows)
+        outcome = {
+            "rare": classes_of(time < 1),
+            "survival": survival_of(time < censored, np.minimum(time, censored)),
+            "count": continuous_of(rng.poisson(4 * rate)),
+        }[kind]
+    if by_age:
+        outcome = replace(outcome, covariates=table_of(age[:, None]))
+    if sites:
+        outcome = replace(outcome, strata=site)
+    return table_of(*following(cause, rng.choice([30, 100]), rng)), outcome
+
+
 # Each with the share of the runs that it gets.
 NULLS = {
+    "Hospital mix": (hospital, 1),
+    "Sparse flags, outcome of 2%, 2,000 rows": (partial(sparse_flags, 2000, 2), 1),
+    "Sparse flags, outcome of 2%, 50,000 rows": (partial(sparse_flags, 50_000, 2), 0.1),
+    "Sparse flags, 20 classes": (partial(sparse_flags, 3000, 20), 0.5),
+    **{f"Sites, 150 of 10 rows, {t}": (partial(many_sites, t, 150, 10, 0), 1) for t in Target},
+    **{f"Sites and 60 wards, {t}": (partial(many_sites, t, 100, 15, 60), 0.5) for t in Target},
+    "Matched pairs": (partial(matched_sets, 1), 1),
+    "Matched sets of four": (partial(matched_sets, 3), 1),
     **{f"Shuffled cohorts, {t}": (partial(shuffled_cohort, t), 1) for t in Target},
     "10 events in 20 rows x 12": (partial(events_among, 10, 20, 12), 1),
     "5 events in 300 rows x 40": (partial(events_among, 5, 300, 40), 1),
@@ -111,9 +186,9 @@ NULLS = {
 }
 
 
-def run(make, runs):
+def run(make, runs, seed):
     """The share of runs that select anything, and of p-values below 0.01 and 0.001."""
-    scores = [auto(*make(np.random.default_rng([7, seed]))) for seed in range(runs)]
+    scores = [auto(*make(np.random.default_rng([seed, each]))) for each in range(runs)]
     p = np.exp(np.concatenate([one.log_p for one in scores]))
     return np.mean([(one.q <= 0.05).any() for one in scores]), np.mean(p < 0.01), np.mean(p < 0.001)
 
@@ -122,11 +197,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--only", default="", help="part of a table's name")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     names = [name for name in NULLS if arguments.only in name]
-    runs = [int(arguments.runs * NULLS[name][1]) for name in names]
     header("Table", "Runs", "Selects anything", "p < 1%", "p < 0.1%")
-    with ProcessPoolExecutor() as pool:
-        shares = pool.map(run, [NULLS[name][0] for name in names], runs)
-        for name, count, (selects, *small) in zip(names, runs, shares, strict=True):
-            row(name, count, f"{selects:.1%}", *(f"{share:.3%}" for share in small))
+    for name in names:
+        make, share = NULLS[name]
+        runs = max(int(arguments.runs * share), 1)
+        selects, *small = run(make, runs, arguments.seed)
+        row(name, runs, f"{selects:.1%}", *(f"{part:.3%}" for part in small))

@@ -2,54 +2,48 @@
 
 import numpy as np
 
-from clinrank import threads
-from clinrank.methods.auto.baseline import Response
-from clinrank.methods.auto.cost import cost
-from clinrank.methods.auto.patterns import patterns_of
-from clinrank.methods.auto.search import Findings, search
+from clinrank.methods.auto.association import associations
+from clinrank.methods.auto.baseline import adjustment_for, fit_baseline, is_quantity, responses
 from clinrank.methods.common.significance import false_discovery_rates
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.tables.outcome import Outcome, Target
 from clinrank.tables.table import Table
 
-# A column's pattern is described up to this q-value.
-_WORTH_DESCRIBING = 0.1
+# A column's pattern is named up to this q-value.
+_WORTH_NAMING = 0.05
+
+
+def _cost(table: Table, outcome: Outcome, options: None) -> float:
+    """Return about how many nanoseconds the method takes on one core."""
+    terms = 0 if outcome.covariates is None else 10 * outcome.covariates.width
+    conditional = (outcome.groups is not None) + (outcome.strata is not None or terms > 0)
+    per_cell = 10 + terms + 100 * conditional
+    per_response = 4e6 + 60_000 * len(table.dense) + per_cell * table.stored_cells
+    per_response += table.rows * (100 + terms**2)
+    several = outcome.target is Target.MULTICLASS and not is_quantity(outcome)
+    return 25.0 * table.dense.size + per_response * (outcome.classes if several else 1)
 
 
 @ranker(
     name="auto",
     targets=frozenset(Target),
-    cost=cost,
+    cost=_cost,
     gaps="modelled",
     instead="fewer rows, features or covariates",
     allows_for_groups=True,
     adjusts=True,
 )
 def auto(table: Table, outcome: Outcome) -> Scores:
-    """The evidence, as -log10 p, for a trend, curve, step, level, gap or pair that beats noise."""
-    response, patterns = Response(outcome), patterns_of(table)
-    scored = patterns.weights.any(axis=1) & bool(response.series)
-    reason = (
-        "not scored: it is constant" if response.series else "not scored: the outcome is constant"
-    )
-    notes = dict.fromkeys(np.flatnonzero(~scored).tolist(), reason)
-    evidence = np.full(table.width, np.nan)
-    if not scored.any():
-        return Scores(evidence, log_p=evidence, q=evidence, notes=notes)
-    with threads.serial_blas():  # its own threads only slow such thin matrices down
-        findings = search(patterns, response)
-    evidence[scored] = findings.evidence[scored]
-    q = false_discovery_rates(np.exp(-evidence))
-    for column in np.flatnonzero(q <= _WORTH_DESCRIBING).tolist():
-        notes[column] = _describe(findings, column, table)
-    return Scores(evidence / np.log(10), log_p=-evidence, q=q, notes=notes)
-
-
-def _describe(findings: Findings, column: int, table: Table) -> str:
-    source = findings.rounds[findings.source[column]]
-    (partner,) = source.partners(np.array([column]))
-    if partner >= 0:
-        return f"only together with {table.names[partner]!r}"
-    words = source.singles.words(column)
-    return f"{words}, largely shared with other features" if findings.repeated[column] else words
+    """The evidence, as -log10 p, that a column goes with the outcome, in whatever pattern."""
+    adjusting = adjustment_for(outcome)
+    baselines = [fit_baseline(y, outcome, adjusting) for y in responses(outcome)]
+    if not baselines:
+        nothing = np.full(table.width, np.nan)
+        notes = dict.fromkeys(range(table.width), "not scored: the outcome is constant")
+        return Scores(nothing, log_p=nothing, q=nothing, notes=notes)
+    log_p, patterns = associations(table, baselines)
+    q = false_discovery_rates(np.exp(log_p))
+    notes = dict.fromkeys(np.flatnonzero(np.isnan(log_p)).tolist(), "not scored: it is constant")
+    notes |= {column: patterns[column] for column in np.flatnonzero(q <= _WORTH_NAMING).tolist()}
+    return Scores(-log_p / np.log(10), log_p=log_p, q=q, notes=notes)

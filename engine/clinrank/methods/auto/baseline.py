@@ -1,9 +1,8 @@
-"""What is expected of each row before a column is looked at, and what is left unexplained.
+"""The null model: what the covariates and strata alone expect of each row's outcome.
 
 Every kind of outcome is cast as binomial counts, so that one tail formula serves them all.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,208 +10,233 @@ import numpy as np
 from scipy import special
 
 from clinrank.arrays import Floats, Ints
-from clinrank.methods.common.design import gram
-from clinrank.methods.common.survival import RiskSets
+from clinrank.stats import glm
+from clinrank.stats.adjustment import Adjustment, adjustment
+from clinrank.stats.families import family_for
+from clinrank.stats.tails import risk_bands
 from clinrank.tables.outcome import Outcome, Target
 
-# Keeps a fit finite when a term separates the classes.
+# On standardised terms, this keeps a risk away from 0 or 1 when a term separates the classes.
 _RIDGE = 0.25
-_MOST_STEPS = 25
-# The final projection is one more Newton step, so the fit can stop early.
-_SETTLED = 0.1
+# The residuals are cleared of the terms afterwards, which is one more Newton step.
+_TOLERANCE = 1e-2
 # A Poisson count is a binomial one with many trials at a tiny risk.
 _TINY_RISK = 1e-7
+# A quantity's residuals are winsorised at this many standard deviations.
 _FURTHEST_RESIDUAL = 3.2
-# How far a noisy estimate may lower a variance below the model's.
+# A noisy estimate may lower a row's variance by at most this share of the model's.
 _MOST_SHRINKAGE = 0.3
-
-# From a linear predictor to each row's mean and variance.
-Link = Callable[[Floats], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
+    """The null model of one response. Each row is a binomial count of `trials` at its `risk`."""
+
+    # Observed less expected, times the sample weight, and orthogonal to `basis` and the strata.
     residual: Floats
     trials: Floats
     risk: Floats
-    # (terms, rows), orthonormal under `weight`.
+    # The covariates' terms as (terms, rows), orthonormal under `weight`. Without strata, they
+    # include the intercept; with strata, they are centred within each.
     basis: Floats
-    # Of each residual. With repeated patients, whose rows count less, this is not `weight`.
-    variance: Floats
-    groups: Ints | None
+    strata: Ints | None
+    # How many times the model's variance the residuals have, and at least 1.
+    dispersion: float
+    sample_weight: Floats
+    patients: Ints | None
 
     @cached_property
     def weight(self) -> Floats:
+        """The model's variance of each row's count."""
         return self.trials * self.risk * (1 - self.risk)
 
     @cached_property
-    def likeness(self) -> float:
-        return _likeness(self.residual, self.groups)
+    def bands(self) -> Ints:
+        return risk_bands(self.risk)
 
     @cached_property
-    def _weighted_basis(self) -> Floats:
-        return self.basis * self.weight
+    def row_statistics(self) -> Floats:
+        """What a test sums over each bin, as (rows, statistics).
 
-    def beyond(self, terms: Floats) -> Floats:
-        """What the baseline's own terms cannot express of each of these."""
-        expressed = np.dot(terms @ self._weighted_basis.T, self.basis)
-        return np.subtract(terms, expressed, out=expressed)
-
-
-class Response:
-    """The outcome as one series, or with more than two classes as one for each class."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-        self.risk_sets = RiskSets.of(outcome) if outcome.target is Target.SURVIVAL else None
-        self.series = _series(outcome)
-        rows = len(outcome.y)
-        self.row_weight = np.ones(rows)
-        if outcome.groups is not None and self.series:
-            # A patient's rows count for less, the more alike they are.
-            likeness = max(baseline.likeness for baseline in self.fit(np.empty((0, rows))))
-            self.row_weight /= 1 + likeness * (np.bincount(outcome.groups)[outcome.groups] - 1)
+        In order: the residual, the weight, the weighted basis, and then the trials and the
+        expected events in each band of risk.
+        """
+        trials = self.trials * (self.bands == np.arange(self.bands.max() + 1)[:, None])
+        parts = self.residual, self.weight, self.basis * self.weight, trials, trials * self.risk
+        return np.ascontiguousarray(np.vstack(parts).T)
 
     @cached_property
-    def shares(self) -> Floats:
-        """What each series' squared z counts for in a chi-square over them all."""
-        return np.array([1 - y.mean() for y in self.series] if len(self.series) > 1 else [1.0])
+    def intraclass_correlation(self) -> float:
+        """The correlation between the residuals of two rows of one patient, from 0 to 1."""
+        if self.patients is None:
+            return 0.0
+        rows = np.maximum(np.bincount(self.patients), 1)
+        squares = np.bincount(self.patients, self.residual**2)
+        products = ((np.bincount(self.patients, self.residual) ** 2 - squares) / rows).sum()
+        return float(np.clip(products / max(squares @ (1 - 1 / rows), 1e-300), 0, 1))
 
-    @cached_property
-    def information(self) -> float:
-        """About how many independent rows of a balanced outcome this one is worth."""
-        rows = self.row_weight.sum()
-        if self.outcome.target is Target.CONTINUOUS:
-            return rows
-        if self.outcome.target is Target.SURVIVAL:
-            return 2 * float(self.row_weight @ self.series[0])
-        return 2 * (rows - np.bincount(self.outcome.y, self.row_weight).max())
-
-    def fit(self, terms: Floats) -> list[Baseline]:
-        design = _design(terms)
-        return [self._fit(y, design) for y in self.series]
-
-    def _fit(self, y: Floats, design: Floats) -> Baseline:
-        counted = self.row_weight
-        trials: Floats | float
-        risk: Floats | float
-        if self.outcome.target is Target.CONTINUOUS:
-            residual, trials, risk = self._as_binomial(y, design)
-        elif risk_sets := self.risk_sets:
-            expected = _fitted(
-                y, design, counted, 0, lambda eta: (risk_sets.expected(eta, counted),) * 2
-            )
-            residual, trials, risk = y - expected, expected / _TINY_RISK, _TINY_RISK
-        else:
-            start = special.logit(counted @ y / counted.sum())
-            risk = _fitted(y, design, counted, start, _logistic)
-            residual, trials = y - risk, 1.0
-        weight = counted * trials * risk * (1 - risk)
-        basis = _orthonormal(design, weight)
-        residual = counted * residual
-        residual -= weight * (basis @ residual @ basis)
-        variance = counted * weight
-        spare = max(1 - len(basis) / len(y), 0.1)
-        variance *= max(1, residual @ residual / (spare * variance.sum()))
-        if self.risk_sets and self.outcome.covariates is not None:
-            # Where a covariate's hazards are not proportional, some residuals vary more.
-            excess = basis @ ((residual**2 - variance) / counted) @ basis
-            variance *= 1 + excess.clip(-_MOST_SHRINKAGE, None)
-        risks = np.full(len(y), risk)
-        return Baseline(residual, counted * trials, risks, basis, variance, self.outcome.groups)
-
-    def _as_binomial(self, y: Floats, design: Floats) -> tuple[Floats, float, float]:
-        """Residuals, with the trials and risk of a binomial count of their range and variance."""
-        counted = self.row_weight
-        basis = _orthonormal(design, counted)
-
-        def smooth(values: Floats) -> Floats:
-            return basis @ (counted * values) @ basis
-
-        residual = y - smooth(y)
-        if residual.std() < 1e-9:
-            return np.zeros(len(y)), 1.0, 0.5
-        if self.outcome.covariates is not None:  # they may change the spread too
-            size = np.abs(residual)
-            residual /= np.maximum(smooth(size), size.mean() / 2)
-        if len(basis) > 1:
-            furthest = _FURTHEST_RESIDUAL * residual.std()
-            residual = residual.clip(-furthest, furthest)
-            residual -= smooth(residual)
-        residual /= np.ptp(residual)
-        risk = -residual.min()
-        trials = risk * (1 - risk) / np.average(residual**2, weights=counted)
-        return trials * residual, trials, risk
+    def adjusted(self, terms: Floats) -> Floats:
+        """Return the part of each of (terms, rows) that the covariates and strata leave."""
+        return _adjusted(terms, self.basis, self.strata, self.weight)
 
 
-def _series(outcome: Outcome) -> list[Floats]:
-    """Empty if the outcome does not vary."""
+def adjustment_for(outcome: Outcome) -> Adjustment:
+    """Return the terms and strata that stand for the outcome's covariates and strata."""
+    rows = len(outcome.y)
+    if outcome.covariates is None:
+        return adjustment(np.empty((0, rows)), np.empty(0, np.bool_), outcome.strata, 0)
+    information = float(rows)
+    if outcome.target is Target.SURVIVAL:
+        information = min(rows, 2.0 * outcome.y.sum())
+    elif outcome.target is not Target.CONTINUOUS:
+        information = min(rows, 2.0 * (rows - outcome.class_sizes.max()))
+    if outcome.groups is not None:
+        information *= (outcome.groups.max() + 1) / rows
+    covariates = outcome.covariates
+    return adjustment(covariates.values, covariates.categorical, outcome.strata, information)
+
+
+def responses(outcome: Outcome) -> list[Floats]:
+    """Return what is tested: one response, or one for each of three or more unordered classes.
+
+    The list is empty if the outcome does not vary.
+    """
     if outcome.target is Target.SURVIVAL:
         return [outcome.y.astype(np.float64)] if outcome.y.any() else []
-    if outcome.target is Target.CONTINUOUS:
+    if is_quantity(outcome):
         _, value, ties = np.unique(outcome.y, return_inverse=True, return_counts=True)
         normal_scores = special.ndtri((ties.cumsum() - ties / 2) / len(value))
         return [normal_scores[value]] if len(ties) > 1 else []
-    labels = np.flatnonzero(outcome.class_sizes)
-    return [(outcome.y == k).astype(np.float64) for k in labels[len(labels) <= 2 :]]
+    present = np.flatnonzero(outcome.class_sizes)
+    tested = present if len(present) > 2 else present[1:]
+    return [(outcome.y == label).astype(np.float64) for label in tested]
 
 
-def _design(terms: Floats) -> Floats:
-    """An intercept, and the terms that vary, standardised."""
-    design = np.ones((len(terms) + 1, terms.shape[1]))
+def is_quantity(outcome: Outcome) -> bool:
+    """Return whether the outcome is a number, or classes that follow an order."""
+    return outcome.target is Target.CONTINUOUS or (outcome.ordered and outcome.classes > 2)
+
+
+def fit_baseline(y: Floats, outcome: Outcome, adjusting: Adjustment) -> Baseline:
+    """Return the null model of one of the outcome's `responses`."""
+    terms = adjusting.terms - adjusting.terms.mean(axis=1, keepdims=True)
+    spread = terms.std(axis=1)
+    terms = terms[spread > 0] / spread[spread > 0, None]
+    baseline = _fit(y, outcome, terms, adjusting.strata, np.ones(len(y)))
+    if outcome.groups is None or not baseline.intraclass_correlation:
+        return baseline
+    # As in estimating equations, a patient's rows count for less the more alike they are.
+    others = np.bincount(outcome.groups)[outcome.groups] - 1
+    sample_weight = 1 / (1 + baseline.intraclass_correlation * others)
+    return _fit(y, outcome, terms, adjusting.strata, sample_weight)
+
+
+def _fit(
+    y: Floats, outcome: Outcome, terms: Floats, strata: Ints | None, sample_weight: Floats
+) -> Baseline:
+    if is_quantity(outcome):
+        residual, trials, risk = _quantity_as_counts(y, terms, strata, sample_weight)
+    else:
+        residual, trials, risk = _events_as_counts(y, outcome, terms, strata, sample_weight)
+    residual, trials = sample_weight * residual, sample_weight * trials
+    weight = trials * risk * (1 - risk)
+    expected_squares = sample_weight @ weight
+    if strata is not None and outcome.time is None:
+        factor = _finite_population_factor(weight, strata)
+        trials, weight = trials * factor, weight * factor
+
+    basis = _orthonormal_basis(terms, strata, weight)
+    if outcome.time is not None and len(terms):
+        # Where a covariate's hazards are not proportional, some residuals vary more than others.
+        excess = basis @ (residual**2 / sample_weight - weight) @ basis
+        factor = 1 + excess.clip(-_MOST_SHRINKAGE)
+        trials, weight = trials * factor, weight * factor
+        expected_squares = sample_weight @ weight
+        basis = _orthonormal_basis(terms, strata, weight)
+    working = residual / np.where(weight > 0, weight, np.inf)
+    residual = weight * _adjusted(working[None], basis, strata, weight)[0]
+    comparisons = np.count_nonzero(weight) - (0 if strata is None else _count(strata, weight))
+    left = max(1 - len(basis) / max(comparisons, 1), 0.1)
+    dispersion = max(1.0, residual @ residual / max(left * expected_squares, 1e-300))
+    return Baseline(
+        residual, trials, risk, basis, strata, dispersion, sample_weight, outcome.groups
+    )
+
+
+def _events_as_counts(
+    y: Floats, outcome: Outcome, terms: Floats, strata: Ints | None, sample_weight: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return each row's residual, trials and risk under a logistic or Cox model."""
+    # The conditional likelihood takes no weights. Its fit is still consistent without them.
+    weights = None if strata is not None and outcome.time is None else sample_weight
+    family = family_for(
+        y, 2, time=outcome.time, entry=outcome.entry, strata=strata, weights=weights
+    )
+    residual = glm.fit(family, terms, ridge=_RIDGE, tolerance=_TOLERANCE).derivatives.gradient
+    if weights is not None:
+        residual = residual / weights
+    expected = y - residual
+    if outcome.time is None:
+        return residual, np.ones(len(y)), expected.clip(0, 1)
+    return residual, expected.clip(0) / _TINY_RISK, np.full(len(y), _TINY_RISK)
+
+
+def _quantity_as_counts(
+    y: Floats, terms: Floats, strata: Ints | None, sample_weight: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return a linear model's residuals as binomial counts of the same range and variance."""
+    basis = _orthonormal_basis(terms, strata, sample_weight)
+
+    def left_of(values: Floats) -> Floats:
+        return _adjusted(values[None], basis, strata, sample_weight)[0]
+
+    residual = left_of(y)
+    if residual.std() < 1e-9:
+        return np.zeros(len(y)), np.zeros(len(y)), np.full(len(y), 0.5)
     if len(terms):
-        np.subtract(terms, terms.mean(axis=1, keepdims=True), out=design[1:])
-        spread = np.sqrt(np.einsum("ij,ij->i", design, design) / terms.shape[1])
-        design /= np.where(spread > 1e-9, spread, np.inf)[:, None]
-    return design
+        # The covariates may change the spread as well as the mean.
+        size = np.abs(residual)
+        trend = basis @ (sample_weight * (size - size.mean())) @ basis
+        residual /= np.maximum(size.mean() + trend, size.mean() / 2)
+        furthest = _FURTHEST_RESIDUAL * residual.std()
+        residual = left_of(residual.clip(-furthest, furthest))
+    residual /= np.ptp(residual)
+    risk = -residual.min()
+    variance = np.average(residual**2, weights=sample_weight)
+    scale = risk * (1 - risk) / variance
+    trials = np.full(len(y), scale)
+    if strata is not None:
+        # Each stratum has a variance of its own, as in a permutation test within strata.
+        squares, sizes = glm.group_sums(
+            np.array([residual**2, np.ones(len(y))]) * sample_weight, strata
+        )
+        trials *= (squares / sizes / variance)[strata]
+    return scale * residual, trials, np.full(len(y), risk)
 
 
-def _logistic(eta: Floats) -> tuple[Floats, Floats]:
-    risk = special.expit(eta.clip(-20, 20))
-    return risk, risk * (1 - risk)
+def _finite_population_factor(weight: Floats, strata: Ints) -> Floats:
+    """Return Hajek's factor on a variance given each stratum's total: n/(n - 1) for equal rows."""
+    totals, squares = glm.group_sums(np.array([weight, weight**2]), strata)
+    left = 1 - squares / np.maximum(totals**2, 1e-300)
+    return np.where((left > 1e-9) & (totals > 1e-12), 1 / np.maximum(left, 0.5), 0)[strata]
 
 
-def _fitted(y: Floats, design: Floats, counted: Floats, start: float, link: Link) -> Floats:
-    """Each row's mean under a lightly penalised model, by damped Newton steps."""
-    penalty = np.full(len(design), _RIDGE)
-    penalty[0] = 0
-    coefficients, eta = np.zeros(len(design)), np.full(len(y), float(start))
-    mean, variance = link(eta)
-    for _ in range(_MOST_STEPS if len(design) > 1 else 0):
-        curvature = _products(design, counted * variance) + np.diag(penalty)
-        step = np.linalg.solve(curvature, design @ (counted * (y - mean)) - penalty * coefficients)
-        change = step @ design
-        largest = np.abs(change).max()
-        damping = 4 / max(largest, 4)
-        coefficients += damping * step
-        eta += damping * change
-        mean, variance = link(eta)
-        if largest < _SETTLED:
-            break
-    return mean
+def _count(strata: Ints, weight: Floats) -> int:
+    """Return how many strata have any weight."""
+    return int(np.count_nonzero(np.bincount(strata, weight)))
 
 
-def _products(design: Floats, weight: Floats) -> Floats:
-    def fill(start: int, some: Floats) -> None:
-        rows = slice(start, start + some.shape[1])
-        np.multiply(design[:, rows], np.sqrt(weight[rows]), out=some)
-
-    return gram(fill, *design.shape)
-
-
-def _orthonormal(design: Floats, weight: Floats) -> Floats:
-    if len(design) == 1:
-        return design / np.sqrt(weight.sum())
-    sizes, directions = np.linalg.eigh(_products(design, weight))
-    kept = sizes > 1e-7 * sizes[-1]
-    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ design
+def _orthonormal_basis(terms: Floats, strata: Ints | None, weight: Floats) -> Floats:
+    if strata is None:
+        terms = np.vstack([np.ones(len(weight)), terms])
+    elif len(terms):
+        terms = glm.centre_within(terms, strata, weight)
+    sizes, directions = np.linalg.eigh(glm.gram(terms, weight))
+    kept = sizes > 1e-7 * weight.sum()
+    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ terms
 
 
-def _likeness(residual: Floats, groups: Ints | None) -> float:
-    """The correlation between two rows of one patient, from 0 to 1."""
-    if groups is None:
-        return 0.0
-    rows = np.maximum(np.bincount(groups), 1)
-    squares = np.bincount(groups, residual**2)
-    products = ((np.bincount(groups, residual) ** 2 - squares) / rows).sum()
-    return float(np.clip(products / max((squares * (1 - 1 / rows)).sum(), 1e-300), 0, 1))
+def _adjusted(terms: Floats, basis: Floats, strata: Ints | None, weight: Floats) -> Floats:
+    if strata is not None:
+        terms = glm.centre_within(terms, strata, weight)
+    return terms - (terms * weight) @ basis.T @ basis

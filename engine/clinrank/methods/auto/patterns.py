@@ -1,25 +1,28 @@
-"""The patterns looked for in each column, as a score for each of its bins, and their weights."""
+"""The patterns that are tested in each column, each given as a score for each of its bins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
-from clinrank import threads
-from clinrank.arrays import Floats, Ints, kernel
+from clinrank.arrays import Bools, Floats, Ints
 from clinrank.methods.common.bins import quantile_bins
-from clinrank.tables.table import Table, shared
+from clinrank.stats.glm import Matrix
+from clinrank.tables.table import Table
 
 BINS = 32
 
 
 class Shape(NamedTuple):
+    """A curve along which the outcome may follow a number."""
+
     words: str
+    # The prior weight. It sets where the test's power goes, and no choice of it affects validity.
     weight: float
-    # Of a value's normal score and its share of rows below.
+    # A function of a value's normal score, and of the share of rows below it.
     curve: Callable[[Floats, Floats], Floats]
 
 
@@ -42,138 +45,167 @@ SHAPES = (
     Shape("rises and falls", 0.008, lambda z, u: np.exp(-60 * (u - 0.7) ** 2)),
     Shape("rises and falls", 0.004, lambda z, u: np.cos(4 * np.pi * u)),
 )
-TREND, HALVES = 0, 1
 _SHAPE_WEIGHTS = np.array([shape.weight for shape in SHAPES])
-# Beside the shapes' total of about 1.
-_GAP_WEIGHT = 0.3
+# These prior weights stand beside the shapes' total of about 1.
+_MISSING_WEIGHT = 0.3
+# A number with few values may be a coded category, so its values are also tested as levels.
 _CODES_WEIGHT = 0.6
 _MOST_CODES = 12
 _MANY_CODES_WEIGHT = 0.15
-# Of the levels' weight, what goes to single levels that stand out rather than to all together.
+# This share of the levels' weight goes to single levels, and the rest to all of them together.
 _SINGLE_LEVELS = 0.25
 _CURVE_POINTS = 1024
+
+# Columns are tested in blocks with similar numbers of bins, split at these numbers.
+_BIN_CLASSES = (4, BINS + 8)
+# A block holds at most about this many cells of the table, and this many scores.
+_BLOCK_CELLS = 2**21
+_BLOCK_SCORES = 2**19
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """A column's tests are its shapes and then each of its bins against the rest."""
+    """The tests of a block of columns. A column's are its shapes, then each bin against the rest.
 
-    codes: Ints
-    # The code of each column's gaps.
-    gap: Ints
-    # (columns, codes): the share of the rows.
-    shares: Floats
-    # (columns, shapes, BINS + 1), with mean 0 and variance 1 over the rows, and 0 for a gap.
+    A row that is in none of a column's bins scores 0, so a sparse flag needs only one bin.
+    """
+
+    # The columns' positions in the table.
+    positions: Ints
+    # A sparse matrix of (columns * bins, rows), which holds 1 where a row is in a bin.
+    indicators: Matrix
+    # The shape is (columns, tests, bins).
     scores: Floats
-    # (columns, tests). With `levels_weight`, a column's add up to 1, or to 0 if it is constant.
+    # The shape is (columns, tests + 1). The last is the test of all levels together. A column's
+    # weights add up to 1, or to 0 if it is constant.
     weights: Floats
-    # Of the test of all levels together.
-    levels_weight: Floats
+    # The bin of each column's missing values, after those of its values and before any heaps.
+    missing_bin: Ints
+    two_valued: Bools
 
-    @cached_property
-    def log_weights(self) -> Floats:
-        return np.log(self.weights + 1e-300)
+    @property
+    def bins(self) -> int:
+        return self.scores.shape[2]
 
-    def bin_scores(self, columns: Ints, tests: Ints) -> Floats:
-        """(tests, codes)."""
-        scores = np.zeros((len(tests), self.shares.shape[1]))
-        shaped = tests < len(SHAPES)
-        scores[shaped, : BINS + 1] = self.scores[columns[shaped], tests[shaped]]
-        scores[~shaped, tests[~shaped] - len(SHAPES)] = 1
-        return scores
+    @property
+    def shapes(self) -> int:
+        return self.scores.shape[1] - self.bins
 
-    def terms(self, columns: Ints, bin_scores: Floats, start: int = 0, stop: int = 0) -> Floats:
-        """(terms, rows): each row's score. `stop` limits the rows."""
-        terms = np.empty((len(columns), (stop or self.codes.shape[1]) - start))
-        _look_up(self.codes, np.ascontiguousarray(columns), bin_scores, start, terms)
-        return terms
+    def sums(self, values: Floats) -> Floats:
+        """Sum (rows, statistics) over each bin, giving (columns, bins, statistics)."""
+        return (self.indicators @ values).reshape(len(self.positions), self.bins, -1)
 
+    def terms(self, columns: Ints, tests: Ints) -> Floats:
+        """Return each row's score in these tests, as (tests, rows)."""
+        own = columns[:, None] * self.bins + np.arange(self.bins)
+        edges = np.arange(len(tests) + 1) * self.bins
+        shape = len(tests), self.indicators.shape[0]
+        scores = sparse.csr_array((self.scores[columns, tests].ravel(), own.ravel(), edges), shape)
+        return (scores.asformat(self.indicators.format) @ self.indicators).toarray()
 
-@kernel
-def _look_up(codes: Ints, columns: Ints, bin_scores: Floats, start: int, terms: Floats) -> None:
-    for t in range(len(terms)):
-        coded, scores, term = codes[columns[t], start:], bin_scores[t], terms[t]
-        for i in range(len(term)):
-            term[i] = scores[coded[i]]
-
-
-@kernel
-def _tally(codes: Ints, first: Floats, second: Floats, sums: Floats) -> None:
-    # A few columns at a time, since each addition to a bin must wait for the one before.
-    for start in range(0, len(codes), 4):
-        coded, of_columns = codes[start : start + 4], sums[start : start + 4]
-        for i in range(len(first)):
-            one, other = first[i], second[i]
-            for j in range(len(coded)):
-                code = coded[j, i]
-                of_columns[j, code, 0] += one
-                of_columns[j, code, 1] += other
+    def words(self, column: int, test: int) -> str:
+        """Return the name of the pattern that a test looks for."""
+        past_values = test - self.shapes - self.missing_bin[column]
+        if past_values >= 0 and test < self.scores.shape[1]:
+            return "far values differ" if past_values else "informative gaps"
+        if test >= self.shapes:
+            return "differs between levels"
+        return "differs between its two values" if self.two_valued[column] else SHAPES[test].words
 
 
-def tally(codes: Ints, width: int, first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """The sums of two series in each bin, as (columns, width)."""
-    sums = np.zeros((len(codes), width, 2))
-    threads.blocks(
-        lambda a, b: _tally(codes[a:b], first, second, sums[a:b]), len(codes), work=codes.size
-    )
-    return sums[..., 0], sums[..., 1]
+def pattern_blocks(table: Table) -> Iterator[Callable[[], Patterns]]:
+    """Yield a function that builds each block, so that only the blocks in work take memory."""
+    if table.flags is not None:
+        positions = np.flatnonzero(table.sparse)
+        at_once = max(_BLOCK_CELLS * len(positions) // max(table.flags.nnz, 1), 1)
+        for start in range(0, len(positions), at_once):
+            yield partial(_of_flags, table, positions[start : start + at_once])
+    positions, dense = np.flatnonzero(~table.sparse), table.dense_part()
+    if not len(positions):
+        return
+    codes, sizes = _bin_codes(dense)
+    last = np.maximum(sizes, codes.max(axis=1))
+    classes = np.searchsorted(_BIN_CLASSES, last + 1)
+    for columns in (np.flatnonzero(classes == each) for each in np.unique(classes)):
+        bins = int(last[columns].max()) + 1
+        at_once = min(_BLOCK_CELLS // table.rows, _BLOCK_SCORES // (bins * (bins + len(SHAPES))))
+        for part in np.array_split(columns, -(-len(columns) // max(at_once, 1))):
+            yield partial(_of_bins, positions, codes, sizes, dense.categorical, part)
+
+
+def _bin_codes(table: Table) -> tuple[Ints, Ints]:
+    """Return each row's bin, and each column's number of bins of ordinary values.
+
+    After those come one bin for the missing values, and then one for each heap of far values.
+    """
+    codes, sizes, _ = quantile_bins(table, BINS)
+    heaped = [position for position, name in enumerate(table.names) if name in table.heaps]
+    if heaped:
+        codes, sizes = codes.copy(), sizes.copy()
+    for position in heaped:
+        column, values = table.columns[position], table.column(position)
+        heaps = [(low <= values) & (values <= high) for low, high in column.heaps]
+        body = np.where(np.any(heaps, axis=0), np.nan, values)
+        (codes[position],), (sizes[position],), _ = quantile_bins(Table([column], body[None]), BINS)
+        for place, rows in enumerate(heaps, 1):
+            codes[position, rows] += place
+    return codes, sizes
+
+
+def _of_flags(table: Table, positions: Ints) -> Patterns:
+    assert table.flags is not None
+    flags = table.flags[table.slots[positions]]
+    carriers, ones = np.diff(flags.indptr), np.ones(len(positions), np.int64)
+    weights = np.zeros((len(positions), 3))
+    weights[:, 0] = (carriers > 0) & (carriers < table.rows)
+    return Patterns(positions, flags, np.ones((len(positions), 2, 1)), weights, ones, ones > 0)
+
+
+def _of_bins(positions: Ints, codes: Ints, sizes: Ints, categorical: Bools, part: Ints) -> Patterns:
+    codes, sizes, categorical = codes[part], sizes[part], categorical[part]
+    (width, rows), bins = codes.shape, int(max(sizes.max(), codes.max())) + 1
+    places = np.add(codes.T, bins * np.arange(width, dtype=np.int32), order="C").ravel()
+    edges = np.arange(rows + 1, dtype=np.int32) * width
+    indicators = sparse.csc_array((np.ones(len(places)), places, edges), (width * bins, rows))
+    counts = (indicators @ np.ones(rows)).reshape(width, bins)
+    of_values = counts * (np.arange(bins) < sizes[:, None])
+    values = np.count_nonzero(of_values, axis=1)
+
+    # Two values have one shape, whatever their order.
+    measured = (values > 2) & ~categorical
+    shapes = _shape_scores(of_values, len(SHAPES) if measured.any() else 1)
+    shape_weights = measured[:, None] * _SHAPE_WEIGHTS[: shapes.shape[1]] * shapes.any(axis=2)
+    shape_weights[values == 2, 0] = 1
+
+    as_codes = np.where(values <= _MOST_CODES, _CODES_WEIGHT, _MANY_CODES_WEIGHT * (values < BINS))
+    levels = np.where(measured, as_codes, values > 2)[:, None]
+    bin_weights = (of_values > 0) * _SINGLE_LEVELS * levels / np.maximum(values, 1)[:, None]
+    bin_weights += _MISSING_WEIGHT * ((counts > of_values) & (counts < rows))
+    weights = np.hstack([shape_weights, bin_weights, (1 - _SINGLE_LEVELS) * levels])
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    scores = np.concatenate([shapes, np.broadcast_to(np.eye(bins), (width, bins, bins))], axis=1)
+    return Patterns(positions[part], indicators, scores, weights, sizes, values == 2)
+
+
+def _shape_scores(counts: Floats, shapes: int) -> Floats:
+    """Average the first `shapes` curves over each bin's span of ranks, which allows for ties.
+
+    The scores are (columns, shapes, bins), with mean 0 over the counted rows.
+    """
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    places = shares.cumsum(axis=1) * _CURVE_POINTS
+    points, integrals = places.astype(np.int64), _integrals()[:, :shapes]
+    below = integrals[points]
+    upto = below + (places - points)[..., None] * (integrals[points + 1] - below)
+    scores = np.diff(upto, axis=1, prepend=0) / np.where(shares > 0, shares, np.inf)[..., None]
+    scores[np.abs(scores) < 1e-7] = 0
+    return scores.transpose(0, 2, 1)
 
 
 @cache
 def _integrals() -> Floats:
+    """Return each centred curve's integral up to each share of the rows, as (shares, shapes)."""
     u = (np.arange(_CURVE_POINTS) + 0.5) / _CURVE_POINTS
-    curves = np.array([shape.curve(special.ndtri(u), u) for shape in SHAPES])
-    curves -= curves.mean(axis=1, keepdims=True)
-    return np.pad(curves.cumsum(axis=1) / _CURVE_POINTS, ((0, 0), (1, 1)))
-
-
-@kernel
-def _score_bins(counts: Floats, gap: Ints, shapes: Ints, integrals: Floats, scores: Floats) -> None:
-    """Average each curve over each bin's span of ranks, which gives ties their due."""
-    for j in range(len(counts)):
-        present = 0.0
-        for b in range(gap[j]):
-            present += counts[j, b]
-        for s in range(shapes[j]):
-            below = before = squares = 0.0
-            bins = 0
-            for b in range(gap[j]):
-                if counts[j, b] > 0:
-                    below += counts[j, b]
-                    place = below / present * _CURVE_POINTS
-                    k = int(place)
-                    upto = integrals[s, k] + (place - k) * (integrals[s, k + 1] - integrals[s, k])
-                    scores[j, s, b] = (upto - before) * present / counts[j, b]
-                    squares += counts[j, b] * scores[j, s, b] ** 2
-                    before, bins = upto, b + 1
-            varies = squares > 1e-12 * present
-            factor = np.sqrt((present + counts[j, gap[j]]) / squares) if varies else 0.0
-            for b in range(bins):
-                scores[j, s, b] *= factor
-
-
-@shared
-def patterns_of(table: Table) -> Patterns:
-    codes, gap, _ = quantile_bins(table, BINS)
-    ones, each = np.ones(table.rows), np.arange(table.width)
-    counts = tally(codes, max(gap.max(initial=0), BINS) + 1, ones, ones)[0].copy()
-    occupied = counts > 0
-    has_gaps = occupied[each, gap]
-    occupied[each, gap] = False
-    values = occupied.sum(axis=1)
-
-    # Two values have one shape, whatever their order.
-    shapes = np.where(values > 2, len(SHAPES) * ~table.categorical, (values == 2) & (gap <= BINS))
-    scores = np.zeros((table.width, len(SHAPES), BINS + 1))
-    _score_bins(counts, gap, shapes, _integrals(), scores)
-    shape_weights = scores.any(axis=2) * np.where(shapes[:, None] == 1, 1, _SHAPE_WEIGHTS)
-
-    # A number with few values may be a code.
-    as_codes = np.where(values <= _MOST_CODES, _CODES_WEIGHT, _MANY_CODES_WEIGHT * (values < BINS))
-    levels = np.where(shapes > 1, as_codes, (shapes == 0) & (values > 1))
-    level_weights = occupied * (_SINGLE_LEVELS * levels / np.maximum(values, 1))[:, None]
-    level_weights[each, gap] = _GAP_WEIGHT * (has_gaps & (values > 0))
-    weights, levels = np.hstack([shape_weights, level_weights]), levels * (1 - _SINGLE_LEVELS)
-    total = np.maximum(weights.sum(axis=1) + levels, 1e-300)
-    shares = counts / table.rows
-    return Patterns(codes, gap, shares, scores, weights / total[:, None], levels / total)
+    curves = np.column_stack([shape.curve(special.ndtri(u), u) for shape in SHAPES])
+    curves -= curves.mean(axis=0)
+    return np.pad(curves.cumsum(axis=0) / _CURVE_POINTS, ((1, 1), (0, 0)))
