@@ -9,8 +9,8 @@ from scipy import special
 
 from benchmarks.cohorts import HELD_OUT, cohort
 from benchmarks.timing import header, row
+from clinrank.core.outcome import Target
 from clinrank.methods.auto import auto
-from clinrank.tables.outcome import Target
 from tests.samples import classes_of, continuous_of, outcome_from, survival_of, table_of
 
 

@@ -4,12 +4,12 @@ import numpy as np
 
 import clinrank
 from benchmarks.timing import header, row
+from clinrank.core.outcome import Target
+from clinrank.ingest.preparation import Preparation
+from clinrank.loading.dataset import load
 from clinrank.methods import RANKERS
 from clinrank.methods.auto import auto
 from clinrank.selection.spec import RankSpec
-from clinrank.tables.dataset import load
-from clinrank.tables.outcome import Target
-from clinrank.tables.preparation import Preparation
 from tests.support import SHARED
 
 DISEASED = {"target": "num", "negative": ["0"]}

@@ -15,7 +15,7 @@ from sklearn.metrics import average_precision_score, f1_score
 from benchmarks.cohorts import FAMILIES, HELD_OUT, cohort
 from benchmarks.timing import header, row, seconds
 from clinrank.methods.auto import auto
-from clinrank.methods.common.significance import false_discovery_rates
+from clinrank.stats.significance import false_discovery_rates
 
 # Boruta takes minutes on larger ones.
 MOST_CELLS = 100_000

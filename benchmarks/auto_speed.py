@@ -7,8 +7,8 @@ import numpy as np
 from statsmodels.duration.hazard_regression import PHReg
 
 from benchmarks.timing import best_time, compare, comparison_header, header, row, seconds
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.tables.outcome import Target
 from tests.samples import outcome_from, table_of
 
 

@@ -7,8 +7,8 @@ from sklearn.feature_selection import f_classif, r_regression
 
 import clinrank
 from benchmarks.timing import compare, comparison_header
+from clinrank.core.table import Table
 from clinrank.methods import RANKERS
-from clinrank.tables.table import Table
 from tests.samples import classes_of, table_of
 
 

@@ -23,7 +23,7 @@ from benchmarks.model_tables import (
     same_values,
     split,
 )
-from clinrank import threads
+from clinrank.core import threads
 
 WEKA = {
     "info_gain": "InfoGainAttributeEval",

@@ -17,8 +17,8 @@ import polars as pl
 import clinrank
 from benchmarks.timing import best_time, header, row, seconds
 from clinrank import jobs
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.tables.outcome import Target
 from tests.deployments import CLINRANK, Deployment
 
 SHAPES = {

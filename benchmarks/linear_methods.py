@@ -27,7 +27,7 @@ from benchmarks.model_tables import (
     split,
     standardised,
 )
-from clinrank.methods.lasso import PATH
+from clinrank.methods.linear.lasso import PATH
 
 
 def forward(frame, count):

@@ -12,9 +12,9 @@ import pandas as pd
 
 import clinrank
 from benchmarks import timing
+from clinrank.core.table import Table
 from clinrank.methods import RANKERS
 from clinrank.methods.scores import Scores
-from clinrank.tables.table import Table
 from tests.samples import classes_of, continuous_of, table_of
 
 R_SCRIPT = """

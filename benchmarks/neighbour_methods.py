@@ -17,7 +17,7 @@ from benchmarks.model_tables import (
     same_values,
     split,
 )
-from clinrank import threads
+from clinrank.core import threads
 
 
 def by_column(function, x):

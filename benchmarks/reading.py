@@ -13,9 +13,9 @@ from sklearn.feature_selection import f_classif
 
 import clinrank
 from benchmarks.timing import best_time, compare, comparison_header, header, row, seconds
+from clinrank.ingest.spec import TableSpec
+from clinrank.loading.dataset import load
 from clinrank.selection.result import RankResult
-from clinrank.tables.dataset import load
-from clinrank.tables.spec import TableSpec
 
 SPEC = TableSpec(target="readmitted")
 MOST_TIME, MOST_MEMORY = 1.5, 3.0
@@ -24,8 +24,8 @@ MOST_TIME, MOST_MEMORY = 1.5, 3.0
 # inherit.
 PEAK_MEMORY = """
 import re, sys
-from clinrank.tables.dataset import load
-from clinrank.tables.spec import TableSpec
+from clinrank.loading.dataset import load
+from clinrank.ingest.spec import TableSpec
 
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])

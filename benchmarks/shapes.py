@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks import timing
 from benchmarks.model_tables import frame_of, ranking
-from clinrank.errors import LimitError
+from clinrank.core.errors import LimitError
 
 METHODS = {
     "info_gain": {},

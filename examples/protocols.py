@@ -14,9 +14,9 @@ from clinrank.evaluation import EvaluateSpec
 from clinrank.evaluation.grid import run_grid
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.evaluation.subsets import Rankings, selectors
+from clinrank.loading.dataset import load
 from clinrank.models.folds import make_folds
 from clinrank.selection.fitting import prepare
-from clinrank.tables.dataset import load
 
 VARIANT = ["method", "cutoff", "classifier"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clinrank.tables.outcome import Outcome, Target, Task
-from clinrank.tables.table import Column, Kind, Table
+from clinrank.core.outcome import Outcome, Target, Task
+from clinrank.core.table import Column, Kind, Table
 
 
 def table_of(matrix, levels=None):

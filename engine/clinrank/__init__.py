@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clinrank.errors import InputError
+    from clinrank.core.errors import InputError
     from clinrank.evaluation import evaluate
+    from clinrank.loading.profile import profile
     from clinrank.selection.ranking import rank
     from clinrank.selection.selector import Selector
-    from clinrank.tables.profile import profile
 
 __all__ = ["InputError", "Selector", "evaluate", "profile", "rank"]
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
-    "InputError": "clinrank.errors",
+    "InputError": "clinrank.core.errors",
     "Selector": "clinrank.selection.selector",
     "evaluate": "clinrank.evaluation",
-    "profile": "clinrank.tables.profile",
+    "profile": "clinrank.loading.profile",
     "rank": "clinrank.selection.ranking",
 }
 

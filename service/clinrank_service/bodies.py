@@ -12,7 +12,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from clinrank_service.problems import Refusal
 from clinrank_store.files import disk_errors
 from clinrank_store.settings import MIB, Settings

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import polars as pl
 from fastapi.responses import Response, StreamingResponse
 
-from clinrank.spreadsheet import write_csv
+from clinrank.io.spreadsheet import write_csv
 from clinrank_service.context import Call
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import Any, BinaryIO
 from pydantic_core import PydanticSerializationError, to_json
 from starlette.datastructures import FormData, UploadFile
 
-from clinrank.errors import InputError, unknown
+from clinrank.core.errors import InputError, unknown
+from clinrank.core.schema import Spec
+from clinrank.ingest.header import check_columns
 from clinrank.jobs import KINDS
-from clinrank.schema import Spec
-from clinrank.tables.header import check_columns
 from clinrank_service import bodies
 from clinrank_service.context import Call, checked_id
 from clinrank_service.problems import Refusal

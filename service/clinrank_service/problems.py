@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from clinrank_store import errors
 
 log = logging.getLogger(__name__)

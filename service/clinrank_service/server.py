@@ -9,7 +9,7 @@ from types import FrameType
 
 import uvicorn
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from clinrank_service.app import create_app
 from clinrank_store import keys
 from clinrank_store.store import Store

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from clinrank.errors import InputError
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.sampling import content_order, row_hashes
-from clinrank.tables.table import Column, Table
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.sampling import content_order, row_hashes
+from clinrank.core.table import Column, Table
 
 
 def dense_and_sparse(seed, rows=200, width=30):

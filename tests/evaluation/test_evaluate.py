@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from clinrank import InputError, progress
+from clinrank import InputError
+from clinrank.core import progress
 from clinrank.evaluation import EvaluateResult, EvaluateSpec, evaluate, evaluate_with, folds, grid
 from clinrank.methods.registry import Ranker
 from clinrank.models import CLASSIFIERS

@@ -11,7 +11,7 @@ import pytest
 
 import clinrank
 from clinrank import jobs
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from tests.support import CASES
 
 NAMES = [f"Zz{a}{b} Smith" for a in "abcdef" for b in "abcdef"]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clinrank.tables.outcome import Target
+from clinrank.core.outcome import Target
 from tests.samples import outcome_from, table_of
 
 

@@ -10,11 +10,11 @@ from scipy import sparse, stats
 from statsmodels.duration.survfunc import survdiff
 
 import clinrank
+from clinrank.core.outcome import Target
+from clinrank.core.table import Column, Table
 from clinrank.methods.auto import auto
 from clinrank.stats.adjustment import adjustment
 from clinrank.stats.tails import cauchy_combination
-from clinrank.tables.outcome import Target
-from clinrank.tables.table import Column, Table
 from tests.samples import classes_of, mixed_sample, outcome_from, survival_of, table_of
 from tests.support import CASES
 

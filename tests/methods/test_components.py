@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA, FactorAnalysis
 
+from clinrank.core.outcome import Target
+from clinrank.core.table import Column, Table
 from clinrank.methods import RANKERS
-from clinrank.methods.common.components import ComponentOptions
-from clinrank.methods.factor_analysis import FactorOptions
-from clinrank.tables.outcome import Target
-from clinrank.tables.table import Column, Table
+from clinrank.methods.components.eigenvectors import ComponentOptions
+from clinrank.methods.components.factor_analysis import FactorOptions
 from tests.methods.linear_models import blocks_of, correlated, standardised
 from tests.reference import rank_entry, values_of
 from tests.samples import table_of

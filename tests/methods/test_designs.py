@@ -8,10 +8,10 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
-from clinrank.errors import InputError
-from clinrank.limits import Limits
+from clinrank.core.errors import InputError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.tables.outcome import Target
 from tests.methods.linear_models import correlated
 from tests.samples import outcome_from, table_of
 

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clinrank
+from clinrank.core.outcome import Target
+from clinrank.core.table import Column, Kind, Table
 from clinrank.methods import RANKERS
-from clinrank.methods.common.predictors import targets
-from clinrank.tables.outcome import Target
-from clinrank.tables.table import Column, Kind, Table
+from clinrank.methods.linear.predictors import targets
 from tests.methods.degenerate import degenerate
 from tests.reference import values_of
 from tests.samples import continuous_of, mixed_sample, outcome_from, table_of
@@ -82,7 +82,7 @@ def test_threads_and_repeat_runs_do_not_matter(name, target, monkeypatch):
     monkeypatch.setenv("CLINRANK_THREADS", "1")
     alone = RANKERS[name].score(*mixed_sample(target))
     monkeypatch.setenv("CLINRANK_THREADS", "3")
-    monkeypatch.setattr("clinrank.threads._WORTH_A_THREAD", 1)
+    monkeypatch.setattr("clinrank.core.threads._WORTH_A_THREAD", 1)
     assert_same(RANKERS[name].score(*mixed_sample(target)), alone)
 
 

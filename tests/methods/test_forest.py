@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from clinrank import progress
+from clinrank.core import progress
 from clinrank.methods import RANKERS
-from clinrank.methods.forest import ForestOptions
+from clinrank.methods.forest.forest import ForestOptions
 from tests.methods.linear_models import FORMS, correlated
 from tests.reference import rank_entry, values_of
 from tests.samples import classes_of, outcome_from, table_of

@@ -7,11 +7,11 @@ from scipy import stats
 from sklearn.feature_selection import f_classif
 
 from clinrank.methods import RANKERS
-from clinrank.methods.cfs import CfsOptions
-from clinrank.methods.common.joint import BinnedOptions
-from clinrank.methods.common.mdl import mdl_codes
-from clinrank.methods.info_gain import GainOptions
-from clinrank.methods.mrmr import MrmrOptions
+from clinrank.methods.information.cfs import CfsOptions
+from clinrank.methods.information.info_gain import GainOptions
+from clinrank.methods.information.joint import BinnedOptions
+from clinrank.methods.information.mdl import mdl_codes
+from clinrank.methods.information.mrmr import MrmrOptions
 from tests.samples import classes_of, mixed_sample, table_of
 
 NAMES = [
@@ -94,8 +94,8 @@ def plain_search(relevance, criterion):
 @pytest.fixture(params=["eager", "lazy"])
 def rounds(request, monkeypatch):
     if request.param == "lazy":
-        monkeypatch.setattr("clinrank.methods.common.greedy._CELLS_IN_A_ROUND", 1)
-        monkeypatch.setattr("clinrank.methods.common.greedy._STEP_OVERHEAD", 0)
+        monkeypatch.setattr("clinrank.methods.information.greedy._CELLS_IN_A_ROUND", 1)
+        monkeypatch.setattr("clinrank.methods.information.greedy._STEP_OVERHEAD", 0)
 
 
 @pytest.mark.parametrize("name", ["mrmr", "jmi", "cmim"])

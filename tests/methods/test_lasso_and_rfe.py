@@ -7,9 +7,9 @@ from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from statsmodels.duration.hazard_regression import PHReg
 
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.methods.lasso import LassoOptions
-from clinrank.tables.outcome import Target
+from clinrank.methods.linear.lasso import LassoOptions
 from tests.methods.linear_models import (
     FORMS,
     adjusted_for_first,

@@ -5,12 +5,12 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
-from clinrank.errors import LimitError
-from clinrank.limits import Limits
+from clinrank.core.errors import LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.methods.common.design import design
 from clinrank.stats import glm
-from clinrank.tables.outcome import Target
+from clinrank.stats.design import design
 from tests.methods.linear_models import (
     FORMS,
     adjusted_for_first,

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.methods.mutual_info import MutualInfoOptions
-from clinrank.methods.spacing_mutual_info import SpacingOptions
-from clinrank.tables.outcome import Target
+from clinrank.methods.information.mutual_info import MutualInfoOptions
+from clinrank.methods.information.spacing_mutual_info import SpacingOptions
 from tests.samples import classes_of, continuous_of, mixed_sample, outcome_from, table_of
 
 neighbours, spacing = RANKERS["mutual_info"].score, RANKERS["spacing_mutual_info"].score

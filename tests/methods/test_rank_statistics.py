@@ -9,9 +9,9 @@ from pytest import approx
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.methods.common.ranks import midranks
-from clinrank.tables.outcome import Target
+from clinrank.stats.ranks import midranks
 from tests.samples import classes_of, mixed_sample, table_of
 
 auc, spearman = RANKERS["auc"].score, RANKERS["spearman"].score

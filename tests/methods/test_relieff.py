@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from clinrank import progress
+from clinrank.core import progress
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.methods.relieff import ReliefOptions
-from clinrank.tables.outcome import Target
+from clinrank.methods.relieff.relieff import ReliefOptions
 from tests.samples import classes_of, continuous_of, mixed_sample, table_of
 
 score = RANKERS["relieff"].score

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from clinrank.errors import LimitError
-from clinrank.limits import Limits
+from clinrank.core.errors import LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from clinrank.tables.outcome import Target
 from tests.methods.linear_models import FORMS, adjusted_for_first, blocks_of, correlated
 from tests.reference import rank_entry
 from tests.samples import continuous_of, table_of

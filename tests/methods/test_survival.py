@@ -8,9 +8,9 @@ from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
 
 import clinrank
-from clinrank.methods.concordance import concordance
-from clinrank.methods.cox import cox
-from clinrank.tables.outcome import Target
+from clinrank.core.outcome import Target
+from clinrank.methods.univariate.concordance import concordance
+from clinrank.methods.univariate.cox import cox
 from tests.samples import mixed_sample, survival_of, table_of
 from tests.support import CASES
 

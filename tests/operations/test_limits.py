@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from clinrank.limits import Limits
+from clinrank.core.limits import Limits
 from clinrank_store import keys
 from clinrank_store.settings import MIB, Settings
 from tests.deployments import (

@@ -5,7 +5,8 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from clinrank.jobs import KINDS
+from clinrank.core.limits import Limits
+from clinrank.jobs import KINDS, Inputs
 from clinrank_service.report.page import render
 from tests.support import ROOT
 
@@ -40,7 +41,7 @@ def hostile_table(rows=300):
 def report(kind, source=READMISSIONS, **fields):
     """A job's result and its page."""
     spec = KINDS[kind].spec.parse({"target": "readmit_30d", **fields})
-    result = KINDS[kind].run(source, spec).result
+    result = KINDS[kind].run(spec, Inputs(source, Limits())).result
     # As the service stores it, so that an undefined number is null.
     result = type(result).model_validate_json(result.model_dump_json())
     return result, render(result, spec.model_dump(mode="json"))

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinrank.schema import Notice
+from clinrank.core.schema import Notice
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.transforming import TransformResult
 from clinrank_service.report import figures

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import clinrank
-from clinrank import progress
+from clinrank.core import progress
 from clinrank.selection.stability import half_samples, nogueira_index
 from tests.reference import values_of
 from tests.samples import classes_of, table_of

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import clinrank
 from clinrank import jobs
-from clinrank.spreadsheet import write_csv
+from clinrank.io.spreadsheet import write_csv
 from tests.support import CASES
 
 BASE = CASES / "base.csv"

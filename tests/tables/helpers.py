@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clinrank.errors import InputError
-from clinrank.tables.dataset import load
-from clinrank.tables.spec import TableSpec
+from clinrank.core.errors import InputError
+from clinrank.ingest.spec import TableSpec
+from clinrank.loading.dataset import load
 from tests.support import CASES
 
 BASE = (CASES / "base.csv").read_text(encoding="utf-8")

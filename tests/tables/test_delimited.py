@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinrank.errors import InputError
-from clinrank.tables.dataset import load_as
-from clinrank.tables.reading import blocks, content, parsing
-from clinrank.tables.spec import ReadOptions
+from clinrank.core.errors import InputError
+from clinrank.ingest.reading import blocks, content, parsing
+from clinrank.ingest.spec import ReadOptions
+from clinrank.loading.dataset import load_as
 from tests.tables.helpers import (
     BASE,
     BASE_LINES,

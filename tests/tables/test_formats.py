@@ -16,7 +16,7 @@ import pyreadstat
 import pytest
 import xlwt
 
-from clinrank.errors import LimitError
+from clinrank.core.errors import LimitError
 from tests.tables.helpers import (
     BASE,
     TARGET,

@@ -2,9 +2,9 @@ import gzip
 
 import pytest
 
-from clinrank.errors import InputError
-from clinrank.tables.header import check_columns
-from clinrank.tables.spec import TableSpec
+from clinrank.core.errors import InputError
+from clinrank.ingest.header import check_columns
+from clinrank.ingest.spec import TableSpec
 from tests.support import CASES
 from tests.tables.helpers import BASE, BASE_LINES, base_frame, cohort, refusal
 from tests.tables.test_delimited import SAVED_AGAIN

@@ -5,10 +5,10 @@ import json
 import pandas as pd
 import pytest
 
-from clinrank.errors import InputError
-from clinrank.tables.dataset import ColumnRecipe, load_as
-from clinrank.tables.remarks import Remarks
-from clinrank.tables.spec import ReadOptions
+from clinrank.core.errors import InputError
+from clinrank.core.warnings import Remarks
+from clinrank.ingest.spec import ReadOptions
+from clinrank.loading.dataset import ColumnRecipe, load_as
 from tests.tables.helpers import cohort, loaded
 
 FITTED = cohort(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from tests.tables.helpers import cohort, column, loaded, reasons, said, warned, with_column
 
 SCALE = [f"{20 + n * 0.7:.1f}" for n in range(40)]

@@ -11,7 +11,8 @@ if "clinrank_workers.compute" in sys.orig_argv:
     import signal
     import warnings
 
-    from clinrank import jobs, progress
+    from clinrank import jobs
+    from clinrank.core import progress
 
     run = jobs.run
 

@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
 
-from clinrank import progress
-from clinrank.errors import InputError
+from clinrank.core import progress
+from clinrank.core.errors import InputError
 from clinrank_store.errors import StorageFull, StoreError, Unavailable
 from clinrank_store.files import NO_SPACE, Files, open_files
 from clinrank_workers import logs

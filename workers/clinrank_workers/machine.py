@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from clinrank import threads
+from clinrank.core import threads
 from clinrank_store.settings import Settings
 
 _CGROUP = Path("/sys/fs/cgroup")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtri
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 
 _SIGNIFICANCE = 0.05
 # Means that agree to this many decimals are tied.

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.evaluation.result import (
     CalibrationBin,
     ConfusionMatrix,
@@ -12,8 +14,6 @@ from clinrank.evaluation.result import (
 )
 from clinrank.models.folds import Fold, patient_of_row
 from clinrank.models.prediction import Prediction, observed
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.privacy import MIN_PATIENTS
 
 _CURVE_STEPS = 100
 _CALIBRATION_BINS = 10

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank import progress, threads
-from clinrank.arrays import Ints
-from clinrank.errors import InputError, LimitError
+from clinrank.core import progress, threads
+from clinrank.core.arrays import Ints
+from clinrank.core.errors import InputError, LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Outcome
+from clinrank.core.table import Table
 from clinrank.evaluation.spec import EvaluateSpec
 from clinrank.evaluation.subsets import FoldSubsets, Selector, Subset, selectors
-from clinrank.limits import Limits
 from clinrank.models.folds import Fold
 from clinrank.models.learners import Learner
 from clinrank.models.prediction import ModelError, Prediction, load, predict
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.table import Table
 
 # Folds of about this many terms' cells in all are fitted together, so that no thread waits for
 # the slowest model of each.

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from clinrank import progress
-from clinrank.arrays import Floats
-from clinrank.errors import LimitError
+from clinrank.core import progress
+from clinrank.core.arrays import Floats
+from clinrank.core.errors import LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Outcome
+from clinrank.core.privacy import MIN_PATIENTS
+from clinrank.core.schema import Notice
 from clinrank.evaluation.curves import confusion, curves
 from clinrank.evaluation.grid import Run, run_grid
 from clinrank.evaluation.result import BestVariant, Estimate, EvaluateResult, Variant
@@ -15,16 +19,12 @@ from clinrank.evaluation.scoreboard import Scoreboard, mean_of_known
 from clinrank.evaluation.spec import EvaluateSpec
 from clinrank.evaluation.subsets import Rankings
 from clinrank.evaluation.verdicts import chance_warning, compare_with_baseline
-from clinrank.limits import Limits
+from clinrank.loading.dataset import Dataset, load
 from clinrank.methods import RANKERS
 from clinrank.models.folds import LEFT_OUT, Fold, make_folds, patient_of_row
 from clinrank.models.metrics import Metric, metrics_for
-from clinrank.schema import Notice
 from clinrank.selection.fitting import prepare, require_suitable
 from clinrank.selection.selection import Selection
-from clinrank.tables.dataset import Dataset, load
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.privacy import MIN_PATIENTS
 
 
 def evaluate(source: Any, target: str, **spec: Any) -> EvaluateResult:

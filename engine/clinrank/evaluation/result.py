@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from clinrank.core.facts import TableReport
+from clinrank.core.schema import Result
 from clinrank.models.folds import Validation
-from clinrank.schema import Result
-from clinrank.tables.result import TableReport
 
 if TYPE_CHECKING:
     import pandas as pd

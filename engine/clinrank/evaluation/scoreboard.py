@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome
 from clinrank.evaluation.choice import borda_order, scott_knott
 from clinrank.evaluation.grid import Run
 from clinrank.evaluation.spec import EvaluateSpec
-from clinrank.methods.common.significance import Z_95
 from clinrank.models.folds import Fold, patient_of_row
 from clinrank.models.metrics import Metric, metrics_for
 from clinrank.models.tally import Tally, tally
-from clinrank.tables.outcome import Outcome
+from clinrank.stats.significance import Z_95
 
 _MOST_RESAMPLES = 200
 _FEWEST_RESAMPLES = 50

@@ -4,15 +4,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from clinrank.errors import InputError, LimitError, unknown
-from clinrank.limits import Limits
+from clinrank.core.errors import InputError, LimitError, unknown
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Task
 from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
 from clinrank.models.folds import Validation
 from clinrank.models.learners import Learner
 from clinrank.models.metrics import Metric, metrics_for
 from clinrank.models.prediction import Threshold
 from clinrank.selection.spec import CutoffText, SelectionSpec
-from clinrank.tables.outcome import Task
 
 _LEARNERS = {Task.CLASSIFICATION: CLASSIFIERS, Task.REGRESSION: REGRESSORS}
 _DEFAULT_LEARNERS = {

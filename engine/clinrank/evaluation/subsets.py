@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank import progress
-from clinrank.arrays import Floats, Ints
-from clinrank.errors import InputError
+from clinrank.core import progress
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Outcome
+from clinrank.core.table import Table
 from clinrank.evaluation.spec import EvaluateSpec
+from clinrank.ingest.preparation import Preparation
 from clinrank.methods import RANKERS
 from clinrank.models.folds import Fold
 from clinrank.models.terms import Terms
 from clinrank.selection.cutoffs.registry import parse_cutoff
 from clinrank.selection.fitting import Prepared, Ranking, prepare, rank_features
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.preparation import Preparation
-from clinrank.tables.table import Table
 
 
 class Selector(NamedTuple):

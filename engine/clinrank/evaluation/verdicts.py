@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from clinrank.core.outcome import Task
+from clinrank.core.schema import Notice
 from clinrank.evaluation.grid import Run
 from clinrank.evaluation.result import BaselineComparison, VariantName
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.models import METRICS
-from clinrank.schema import Notice
-from clinrank.tables.outcome import Task
 
 # A metric whose scale is the same on every table, its name in prose, and its value for a guess.
 _YARDSTICK = {Task.CLASSIFICATION: ("roc_auc", "ROC AUC", 0.5), Task.REGRESSION: ("r2", "R²", 0.0)}

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from clinrank.arrays import Ints
-from clinrank.schema import Notice
-from clinrank.tables.result import Reading
+from clinrank.core.arrays import Ints
+from clinrank.core.facts import Reading
+from clinrank.core.schema import Notice
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from clinrank.schema import Spec
+from clinrank.core.schema import Spec
 
 
 class ReadOptions(Spec):

@@ -1,6 +1,6 @@
 """What a method reports beside its scores."""
 
-from clinrank.schema import Result
+from clinrank.core.schema import Result
 
 # The longest that any list here may be, so that a wide table does not give a huge result.
 MOST_LISTED = 200

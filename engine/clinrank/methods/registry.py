@@ -5,12 +5,12 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from clinrank.errors import InputError, LimitError
-from clinrank.limits import Limits
+from clinrank.core.errors import InputError, LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Outcome, Target
+from clinrank.core.schema import Spec
+from clinrank.core.table import Kind, Table
 from clinrank.methods.scores import Scores
-from clinrank.schema import Spec
-from clinrank.tables.outcome import Outcome, Target
-from clinrank.tables.table import Kind, Table
 
 # `available` scores a column on its own rows, `filled` uses the mean, `modelled` has its own rule.
 Gaps = Literal["available", "filled", "modelled"]

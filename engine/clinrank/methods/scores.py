@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats, Ints
-from clinrank.methods.common.design import Projection
-from clinrank.methods.common.significance import false_discovery_rates
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.schema import Notice
 from clinrank.methods.details import Details
-from clinrank.schema import Notice
+from clinrank.stats.design import Projection
+from clinrank.stats.significance import false_discovery_rates
 
 # Scores this close are a tie: row order can move the last bits of a sum.
 _TIE = 1e-11

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 
 _ROWS_AT_ONCE = 32
 

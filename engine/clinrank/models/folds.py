@@ -6,13 +6,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from clinrank.arrays import Bools, Floats, Ints
-from clinrank.errors import InputError
-from clinrank.schema import Spec
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.privacy import MIN_PATIENTS, patients_by_code
-from clinrank.tables.sampling import content_order
-from clinrank.tables.table import Table
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
+from clinrank.core.sampling import content_order
+from clinrank.core.schema import Spec
+from clinrank.core.table import Table
 
 # A continuous outcome is stratified by this many quantile groups.
 _QUANTILE_STRATA = 5

@@ -5,17 +5,17 @@ import math
 import numpy as np
 from scipy.special import chdtrc, log_softmax, ndtri
 
-from clinrank.arrays import Floats, Ints
-from clinrank.errors import InputError
-from clinrank.methods.common.newton import fit_logistic
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.sampling import shuffled_rows
+from clinrank.core.table import Table
 from clinrank.models.folds import Validation, first_of_each_class, make_folds, patient_of_row
 from clinrank.models.metrics import roc_auc
 from clinrank.models.prediction import logistic_log_odds, observed
 from clinrank.models.tally import rank_sums
 from clinrank.models.terms import Terms
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.sampling import shuffled_rows
-from clinrank.tables.table import Table
+from clinrank.stats.newton import fit_logistic
 
 # What a feature must add to the score to be worth its place.
 PRICE = 0.003

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clinrank.arrays import Floats
+from clinrank.core.arrays import Floats
+from clinrank.core.outcome import Task
 from clinrank.models.tally import Tally
-from clinrank.tables.outcome import Task
 
 Formula = Callable[[Tally], Floats]
 

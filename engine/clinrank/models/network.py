@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints, summing_kernel
+from clinrank.core.arrays import Floats, Ints, summing_kernel
 
 _UNITS = 100
 _BATCH = 200

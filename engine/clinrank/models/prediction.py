@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
-from clinrank.arrays import Floats, Ints
-from clinrank.methods.common.likelihood import Logistic
-from clinrank.methods.common.newton import fit_logistic
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome, Task
 from clinrank.models.folds import first_of_each_class
 from clinrank.models.learners import Learner
-from clinrank.tables.outcome import Outcome, Task
+from clinrank.stats.likelihood import Logistic
+from clinrank.stats.newton import fit_logistic
 
 Threshold = Literal["prevalence", "native"]
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clinrank import threads
-from clinrank.arrays import Floats, Ints, kernel
+from clinrank.core import threads
+from clinrank.core.arrays import Floats, Ints, kernel
+from clinrank.core.outcome import Outcome, Task
 from clinrank.models.prediction import Prediction, observed
-from clinrank.tables.outcome import Outcome, Task
 
 Tally = dict[str, Floats]
 

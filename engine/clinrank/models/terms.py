@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
-from clinrank.methods.common.design import encoding
-from clinrank.tables.table import Table
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.table import Table
+from clinrank.stats.design import encoding
 
 # The source of a covariate's terms, which every subset has.
 ALWAYS = -1

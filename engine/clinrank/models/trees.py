@@ -16,7 +16,7 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
-from clinrank.arrays import Floats, Ints, kernel
+from clinrank.core.arrays import Floats, Ints, kernel
 
 Singles = NDArray[np.float32]
 trailing_zeros: Any = numbers.trailing_zeros

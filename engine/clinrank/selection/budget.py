@@ -5,13 +5,13 @@ The choice rests on the table's size and never on the clock, so a result does no
 
 from typing import NamedTuple
 
-from clinrank.errors import LimitError
-from clinrank.limits import Limits
+from clinrank.core.errors import LimitError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Outcome
+from clinrank.core.table import Table
 from clinrank.methods import RANKERS
 from clinrank.selection.cutoffs.registry import parse_cutoff
 from clinrank.selection.spec import DEFAULT_METHODS, RankSpec
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.table import Table
 
 _HALF_SAMPLES = 30
 # A refit costs two milliseconds however few its rows, and a tiny job should answer within 50.

@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from clinrank.arrays import Floats
+from clinrank.core.arrays import Floats
+from clinrank.core.schema import Result
 from clinrank.methods.scores import Scores
-from clinrank.schema import Result
 
 
 class PairAgreement(Result):

@@ -15,10 +15,10 @@ import numpy as np
 from pydantic import Field
 from scipy.special import betaln
 
-from clinrank.arrays import Floats
-from clinrank.schema import Result
-from clinrank.tables.privacy import MIN_PATIENTS, Grouped, patients_by_code, rounded_cut
-from clinrank.tables.table import Column, Kind, Table
+from clinrank.core.arrays import Floats
+from clinrank.core.privacy import MIN_PATIENTS, Grouped, patients_by_code, rounded_cut
+from clinrank.core.schema import Result
+from clinrank.core.table import Column, Kind, Table
 
 _FEW_VALUES = 10
 _MOST_LEVELS = 100

@@ -6,10 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from clinrank import progress
-from clinrank.arrays import Ints
-from clinrank.errors import InputError
-from clinrank.limits import Limits
+from clinrank.core import progress
+from clinrank.core.arrays import Ints
+from clinrank.core.errors import InputError
+from clinrank.core.limits import Limits
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.sampling import balanced_rows, one_row_per_patient
+from clinrank.core.table import Table
+from clinrank.ingest.preparation import Preparation
 from clinrank.methods import RANKERS
 from clinrank.methods.registry import Ranker
 from clinrank.methods.scores import Scores, ranks_of
@@ -17,10 +21,6 @@ from clinrank.selection.consensus import consensus
 from clinrank.selection.cutoffs.registry import Candidates, Choice, parse_cutoff
 from clinrank.selection.selection import Selection
 from clinrank.selection.spec import RankSpec, SelectionSpec
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.preparation import Preparation
-from clinrank.tables.sampling import balanced_rows, one_row_per_patient
-from clinrank.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

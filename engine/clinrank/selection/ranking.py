@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from clinrank import progress
-from clinrank.arrays import Floats
+from clinrank.core import progress
+from clinrank.core.arrays import Floats
+from clinrank.core.schema import Notice
+from clinrank.core.table import Kind
+from clinrank.loading.dataset import Dataset, load
 from clinrank.methods import RANKERS
 from clinrank.methods.scores import Scores, ranks_of
-from clinrank.schema import Notice
 from clinrank.selection.budget import Budget, plan
 from clinrank.selection.consensus import agreement
 from clinrank.selection.description import describe
@@ -22,8 +24,6 @@ from clinrank.selection.result import Feature, FeatureStability, RankResult, Sco
 from clinrank.selection.selection import Selection
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.stability import Resampled, resample
-from clinrank.tables.dataset import Dataset, load
-from clinrank.tables.table import Kind
 
 _UNSCORED = "not scored: the feature or the outcome varies too little on the feature's rows"
 _INFINITE = "infinite: the feature gives the outcome exactly"

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from clinrank.core.facts import TableReport
+from clinrank.core.schema import Result
+from clinrank.core.table import Kind
 from clinrank.methods.details import Details
-from clinrank.schema import Result
 from clinrank.selection.consensus import Agreement
 from clinrank.selection.panel.result import Panel, Role
-from clinrank.tables.result import TableReport
-from clinrank.tables.table import Kind
 
 if TYPE_CHECKING:
     import pandas as pd

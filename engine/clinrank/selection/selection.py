@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import BaseModel
 
-from clinrank.methods.common.design import Projection
+from clinrank.core.privacy import public_levels
+from clinrank.core.table import Table
+from clinrank.ingest.preparation import Preparation
+from clinrank.loading.dataset import ColumnRecipe, Dataset
 from clinrank.selection.drift import ColumnSummary, summarise
-from clinrank.tables.dataset import ColumnRecipe, Dataset
-from clinrank.tables.preparation import Preparation
-from clinrank.tables.privacy import public_levels
-from clinrank.tables.table import Table
+from clinrank.stats.design import Projection
 
 
 class Selection(BaseModel):

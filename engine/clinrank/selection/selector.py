@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from clinrank.loading.dataset import load
 from clinrank.selection.fitting import fit, require_suitable
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.transforming import TransformSpec, reduced
-from clinrank.tables.dataset import load
 
 _TARGET, _GROUP = "(outcome)", "(patient)"
 

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
-from clinrank.errors import InputError, unknown
+from clinrank.core.errors import InputError, unknown
+from clinrank.core.schema import Spec
+from clinrank.ingest.spec import Names, TableSpec
 from clinrank.methods import RANKERS
-from clinrank.schema import Spec
 from clinrank.selection.cutoffs.registry import parse_cutoff
-from clinrank.tables.spec import Names, TableSpec
 
 DEFAULT_METHODS = ["auto"]
 

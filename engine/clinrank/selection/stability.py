@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank import progress, threads
-from clinrank.arrays import Bools, Floats, Ints
-from clinrank.errors import InputError
+from clinrank.core import progress, threads
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Outcome, Task
+from clinrank.core.sampling import content_order
+from clinrank.core.table import Table
 from clinrank.selection.consensus import tied_ranks
 from clinrank.selection.fitting import rank_by_spec
 from clinrank.selection.spec import RankSpec
-from clinrank.tables.outcome import Outcome, Task
-from clinrank.tables.sampling import content_order
-from clinrank.tables.table import Table
 
 
 class Resampled(NamedTuple):

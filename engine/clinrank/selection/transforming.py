@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 from pydantic import Field
 
-from clinrank import progress
-from clinrank.arrays import Floats
-from clinrank.errors import InputError
-from clinrank.schema import Notice, Result, Spec
+from clinrank.core import progress
+from clinrank.core.arrays import Floats
+from clinrank.core.errors import InputError
+from clinrank.core.schema import Notice, Result, Spec
+from clinrank.core.table import Column, Table
+from clinrank.core.warnings import Remarks
+from clinrank.ingest.spec import Names, ReadOptions
+from clinrank.io.spreadsheet import write_csv
+from clinrank.loading.dataset import load_as
 from clinrank.selection.drift import find_changes
 from clinrank.selection.selection import Selection
-from clinrank.spreadsheet import write_csv
-from clinrank.tables.dataset import load_as
-from clinrank.tables.remarks import Remarks
-from clinrank.tables.spec import Names, ReadOptions
-from clinrank.tables.table import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd

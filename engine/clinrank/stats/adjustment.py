@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats, Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 
 # A category with more levels than this is conditioned on. So is one with over five small levels.
 _MOST_LEVELS_AS_TERMS = 20

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 from clinrank.stats.glm import Derivatives, Family, Logistic, Matrix, centre_within, dense
 
 # A stratum of n rows with an intercept of its own inflates a coefficient by about 1/n of itself.

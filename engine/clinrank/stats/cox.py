@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 from clinrank.stats.glm import Derivatives, Family, Matrix, dense, times
 
 

@@ -2,7 +2,7 @@
 
 from numpy.typing import NDArray
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 from clinrank.stats.conditional import ConditionalLogistic
 from clinrank.stats.cox import Cox
 from clinrank.stats.glm import Family, Linear, Logistic, Multinomial

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from clinrank.arrays import Bools, Floats, Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 
 # A dense array or a SciPy sparse matrix.
 Matrix = Any

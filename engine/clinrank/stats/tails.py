@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 
 # Rows whose risks lie in one band are pooled. The edges are not round, so that no small table's
 # risk lands exactly on one, where rounding would choose its band.

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from clinrank_service.cli import keys, local, operate
 from clinrank_store.errors import StoreError, Unavailable
 

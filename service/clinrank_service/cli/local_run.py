@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from clinrank import progress
-from clinrank.errors import InputError
+from clinrank.core import progress
+from clinrank.core.errors import InputError
 
 # No name of these holds a comma, as a column's may.
 _COMMA_SEPARATED = ("methods", "cutoffs", "classifiers")
@@ -35,10 +35,10 @@ def run(
         _require_writable(report, file)
     atexit.register(gc.freeze)  # collecting the engine's modules at exit only costs time
     with _progress_bar():
-        from clinrank.jobs import KINDS
+        from clinrank import jobs
 
-        parsed = KINDS[kind].spec.parse(fields)
-        result: Any = KINDS[kind].run(file, parsed).result
+        parsed = jobs.KINDS[kind].spec.parse(fields)
+        result: Any = jobs.run(kind, file, fields).result
     if as_json:
         print(result.model_dump_json(ensure_ascii=True))
     else:

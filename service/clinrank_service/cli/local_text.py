@@ -11,8 +11,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from clinrank.evaluation.result import EvaluateResult
+from clinrank.loading.profile import ProfileResult
 from clinrank.selection.result import RankResult
-from clinrank.tables.profile import ProfileResult
 from clinrank_service.report import feature_words, words
 from clinrank_service.report.figures import (
     clipped,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 
 if TYPE_CHECKING:
     from clinrank_store.store import Store
@@ -16,7 +16,7 @@ def opened_store() -> Iterator["Store"]:
     from pydantic import ValidationError
     from sqlalchemy.exc import ArgumentError
 
-    from clinrank.limits import Limits
+    from clinrank.core.limits import Limits
     from clinrank_store.settings import Settings
     from clinrank_store.store import open_store
 

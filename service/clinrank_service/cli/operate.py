@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
 from clinrank_service.cli.opening import opened_store
 from clinrank_store.errors import Unavailable
 

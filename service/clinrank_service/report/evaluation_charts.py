@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from clinrank.core.outcome import Task
 from clinrank.evaluation.result import Curves, EvaluateResult, Variant
 from clinrank.models import METRICS
-from clinrank.tables.outcome import Task
 from clinrank_service.report import words
 from clinrank_service.report.drawing import (
     ACCENT,

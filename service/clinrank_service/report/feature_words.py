@@ -2,10 +2,10 @@
 
 from math import sqrt
 
+from clinrank.core.facts import TargetSummary
+from clinrank.core.outcome import Task
+from clinrank.core.table import Kind
 from clinrank.selection.result import Effect, Feature, ShapeBin
-from clinrank.tables.outcome import Task
-from clinrank.tables.result import TargetSummary
-from clinrank.tables.table import Kind
 from clinrank_service.report.figures import clipped, number, percent, ratio, spoken
 
 _DIRECTIONS = {

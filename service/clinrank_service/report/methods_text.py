@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from clinrank.core.facts import TableFacts
 from clinrank.evaluation.result import EvaluateResult
 from clinrank.methods import RANKERS
 from clinrank.selection.cutoffs.registry import parse_cutoff
 from clinrank.selection.result import RankResult
-from clinrank.tables.result import TableFacts
 from clinrank_service.report import words
 from clinrank_service.report.figures import clipped, counted, listed, percent, spoken
 

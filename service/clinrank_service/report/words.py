@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clinrank.core.facts import TableFacts, TargetSummary
+from clinrank.core.outcome import Task
+from clinrank.core.schema import Notice, Result
 from clinrank.evaluation.result import BaselineComparison, EvaluateResult, VariantName
-from clinrank.schema import Notice, Result
+from clinrank.loading.profile import ProfileResult
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.result import Feature, RankResult
 from clinrank.selection.transforming import TransformResult
-from clinrank.tables.outcome import Task
-from clinrank.tables.profile import ProfileResult
-from clinrank.tables.result import TableFacts, TargetSummary
 from clinrank_service.report.feature_words import q_value
 from clinrank_service.report.figures import (
     clipped,

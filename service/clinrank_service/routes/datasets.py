@@ -3,7 +3,7 @@
 from anyio import to_thread
 from fastapi import APIRouter, Response
 
-from clinrank.errors import InputError, unknown
+from clinrank.core.errors import InputError, unknown
 from clinrank_service import bodies, downloads
 from clinrank_service.context import Caller, Cursor, DatasetId, PageSize
 from clinrank_service.problems import documented

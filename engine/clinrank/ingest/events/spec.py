@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from clinrank.errors import InputError
+from clinrank.core.errors import InputError
+from clinrank.core.schema import Result, Spec
 from clinrank.io.options import ReadOptions
-from clinrank.schema import Result, Spec
 
 Window = Annotated[str, Field(pattern=r"^([1-9]\d{0,3}[hdw]|[1-9]\d?y|all)$")]
 Statistic = Literal["any", "count", "last", "min", "max", "mean"]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from clinrank.core.outcome import Outcome, Target
+from clinrank.core.table import Table
 from clinrank.methods.auto.association import associations
 from clinrank.methods.auto.baseline import adjustment_for, fit_baseline, is_quantity, responses
-from clinrank.methods.common.significance import false_discovery_rates
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
-from clinrank.tables.outcome import Outcome, Target
-from clinrank.tables.table import Table
+from clinrank.stats.significance import false_discovery_rates
 
 # A column's pattern is named up to this q-value.
 _WORTH_NAMING = 0.05

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank import threads
-from clinrank.arrays import Floats
+from clinrank.core import threads
+from clinrank.core.arrays import Floats
+from clinrank.core.table import Table
 from clinrank.methods.auto.baseline import Baseline
 from clinrank.methods.auto.patterns import Patterns, pattern_blocks
 from clinrank.methods.auto.score_tests import score_tests
-from clinrank.methods.common.significance import log_p_chi2, log_p_normal
+from clinrank.stats.significance import log_p_chi2, log_p_normal
 from clinrank.stats.tails import cauchy_combination, chi_square_scale
-from clinrank.tables.table import Table
 
 
 class Associations(NamedTuple):

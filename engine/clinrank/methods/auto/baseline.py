@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from clinrank.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome, Target
 from clinrank.stats import glm
 from clinrank.stats.adjustment import Adjustment, adjustment
 from clinrank.stats.families import family_for
 from clinrank.stats.tails import risk_bands
-from clinrank.tables.outcome import Outcome, Target
 
 # On standardised terms, this keeps a risk away from 0 or 1 when a term separates the classes.
 _RIDGE = 0.25

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from clinrank.arrays import Bools, Floats, Ints
-from clinrank.methods.common.bins import quantile_bins
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.table import Table
+from clinrank.stats.bins import quantile_bins
 from clinrank.stats.glm import Matrix
-from clinrank.tables.table import Table
 
 BINS = 32
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from clinrank.arrays import Bools, Floats, Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.methods.auto.baseline import Baseline
 from clinrank.methods.auto.patterns import Patterns
 from clinrank.stats.glm import group_sums

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clinrank.arrays import Floats
-from clinrank.errors import InputError
+from clinrank.core.arrays import Floats
+from clinrank.core.errors import InputError
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 
 FALSE_DISCOVERY_RATE = 0.05

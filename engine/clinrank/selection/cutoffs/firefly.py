@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clinrank import progress
-from clinrank.arrays import Bools, Floats
+from clinrank.core import progress
+from clinrank.core.arrays import Bools, Floats
 from clinrank.models.inner import PRICE, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 

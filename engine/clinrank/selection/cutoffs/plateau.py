@@ -4,7 +4,7 @@ Dimensionality Reduction of Healthcare Data for Classification", judged by cross
 
 import numpy as np
 
-from clinrank import progress
+from clinrank.core import progress
 from clinrank.models.inner import PRICE, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 

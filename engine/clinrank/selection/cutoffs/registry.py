@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from clinrank.arrays import Ints
-from clinrank.errors import InputError, unknown
+from clinrank.core.arrays import Ints
+from clinrank.core.errors import InputError, unknown
+from clinrank.core.outcome import Outcome
+from clinrank.core.table import Table
 from clinrank.methods.registry import summary_of
 from clinrank.methods.scores import Scores
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.table import Table
 
 
 class Candidates(NamedTuple):

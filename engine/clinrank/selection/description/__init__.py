@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from clinrank import threads
+from clinrank.core import threads
+from clinrank.core.outcome import Outcome
+from clinrank.core.table import Table
 from clinrank.selection.description.effect import direction_and_effect
 from clinrank.selection.description.redundancy import correlations, repeated_features
 from clinrank.selection.description.shape import shape_of
 from clinrank.selection.result import CorrelationMap
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.table import Table
 
 _MAPPED = 20
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 from scipy import special
 
-from clinrank.arrays import Floats
-from clinrank.methods.common.significance import Z_95
-from clinrank.methods.common.two_by_two import ratios
+from clinrank.core.arrays import Floats
+from clinrank.core.outcome import Target
 from clinrank.selection.description.regression import coefficient
 from clinrank.selection.description.shape import Shape
 from clinrank.selection.result import Direction, Effect, Measure
-from clinrank.tables.outcome import Target
+from clinrank.stats.significance import Z_95
+from clinrank.stats.two_by_two import ratios
 
 # A shape is bent if its ends differ from its middle by so many standard errors, together and each.
 _BENT_TOGETHER = 3.0

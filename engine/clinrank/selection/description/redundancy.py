@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from clinrank.arrays import Floats
-from clinrank.methods.common.ranks import midranks
+from clinrank.core.arrays import Floats
+from clinrank.core.outcome import Outcome
+from clinrank.core.sampling import content_order
+from clinrank.core.table import Table
 from clinrank.selection.result import Redundancy
-from clinrank.tables.correlations import among, pooled
-from clinrank.tables.outcome import Outcome
-from clinrank.tables.sampling import content_order
-from clinrank.tables.table import Table
+from clinrank.stats.correlation import among, pooled
+from clinrank.stats.ranks import midranks
 
 # About half of the variance.
 _MOSTLY = 0.7

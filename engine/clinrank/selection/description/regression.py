@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import special
 
-from clinrank.arrays import Floats
-from clinrank.methods.common.design import design
-from clinrank.methods.common.newton import fit_logistic
-from clinrank.methods.common.survival import RiskSets, cox_influence, fit_cox
-from clinrank.tables.outcome import Outcome, Task
+from clinrank.core.arrays import Floats
+from clinrank.core.outcome import Outcome, Task
+from clinrank.stats.design import design
+from clinrank.stats.newton import fit_logistic
+from clinrank.stats.survival import RiskSets, cox_influence, fit_cox
 
 _UNDEFINED = np.nan, np.nan
 _SEPARATED_ERROR = 100

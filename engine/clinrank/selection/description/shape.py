@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.arrays import Floats, Ints
-from clinrank.methods.common.bins import quantile_bins, sorted_values
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome, Target, Task
+from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
+from clinrank.core.table import Table
 from clinrank.selection.result import ShapeBin
-from clinrank.tables.outcome import Outcome, Target, Task
-from clinrank.tables.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
-from clinrank.tables.table import Table
+from clinrank.stats.bins import quantile_bins, sorted_values
 
 _BINS = 5
 # A column with no more values than this may be a coded category, so each value stands alone.

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, softmax
 
-from clinrank.arrays import Floats
-from clinrank.schema import Result
-from clinrank.tables.table import Table
+from clinrank.core.arrays import Floats
+from clinrank.core.schema import Result
+from clinrank.core.table import Table
 
 Link = Literal["logistic", "softmax", "cumulative_logistic", "identity", "cox"]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clinrank.schema import Result
+from clinrank.core.schema import Result
 from clinrank.selection.panel.model import PanelModel
 
 Role = Literal["core", "support", "stand_in", "redundant", "unrelated"]

@@ -1,0 +1,1 @@
+"""What every other part stands on: the table, the outcome, specs, errors and threads."""

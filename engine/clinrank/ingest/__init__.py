@@ -1,0 +1,1 @@
+"""From a frame of cells to typed columns and an outcome."""

@@ -1,0 +1,144 @@
+"""The fields of a spec that say how the table is read and prepared."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from clinrank.core.errors import InputError
+from clinrank.core.outcome import Task
+from clinrank.core.schema import Spec
+
+
+def _as_text(label: Any) -> Any:
+    return str(label) if isinstance(label, int | float) else label
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | int | float) else given
+
+
+Label = Annotated[str, BeforeValidator(_as_text)]
+Labels = Annotated[list[Label], BeforeValidator(_as_list)]
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Missing = Literal["available", "drop_rows", "mean", "median"]
+
+
+class ReadOptions(Spec):
+    """Overrides of what is otherwise worked out from the file."""
+
+    sheet: str | None = None
+    """The workbook's sheet."""
+    header: bool = True
+    """False if the file has no header; columns are then `column_1` onwards."""
+    header_row: Annotated[int, Field(ge=1)] | None = None
+    """The line of the header, from 1."""
+    separator: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~\x01\x1f]$")] | None = None
+    """One ASCII character: a tab, a space or punctuation."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark; the other one then marks thousands."""
+    encoding: str | None = None
+    """Such as `cp1251` or `shift_jis`. Unicode and Windows-1252 need none."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Asked for only if the dates are used and do not tell."""
+
+
+class ReadingSpec(Spec):
+    """How a table is read and screened, with or without an outcome."""
+
+    target: str | None = None
+    """The outcome column."""
+    positive: Labels = []
+    """Labels that count as the event. This or `negative` makes the outcome binary."""
+    negative: Labels = []
+    """Labels that count as no event."""
+    task: Task | None = None
+    """By default, text and whole numbers with at most 20 values are classes."""
+    time: str | None = None
+    """The follow-up time column of a survival task."""
+    entry: str | None = None
+    """With `time`: the column of when each row comes under observation, on the same scale."""
+    horizon: Annotated[float, Field(gt=0)] | None = None
+    """With `time`: when risk is judged and predicted. By default near the median follow-up."""
+    class_order: Labels = []
+    """The labels of an ordered outcome, lowest first. Numbers and usual scales need none."""
+    features: Names = []
+    """The only columns to rank, where `*` stands for any text. By default all."""
+    exclude: Names = []
+    """Columns to leave out."""
+    include: Names = []
+    """Columns to rank although screening would set them aside."""
+    categorical: Names = []
+    """Columns to read as categories."""
+    numeric: Names = []
+    """Columns to read as numbers."""
+    missing_values: Labels | dict[str, Labels] = []
+    """A list adds to the default missing codes; a map by column replaces them there."""
+    read: ReadOptions = ReadOptions()
+    missing: Missing = "available"
+    """Use each column's own rows, drop incomplete rows, or fill (categories with the mode)."""
+    max_missing: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The share missing above which a column is set aside."""
+    group: str | None = None
+    """The patient column."""
+    adjust_for: Names = []
+    """Covariates: rank by what a feature adds beyond them."""
+    strata: str | None = None
+    """The column of sites or matched sets. Patients are compared only within one."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        outcome = [name for name in (self.target, self.time, self.entry) if name is not None]
+        design = {*self.group_columns, *self.adjust_for, self.strata}
+        clashes: dict[str, set[Any]] = {
+            "`numeric` and `categorical`": set(self.numeric) & set(self.categorical),
+            "`positive` and `negative`": set(self.positive) & set(self.negative),
+            "`exclude` and `include`": set(self.exclude) & set(self.include),
+            "`target` and `time`": {self.time} & {self.target} - {None},
+            "`entry` and `target` or `time`": {self.entry} & {self.target, self.time} - {None},
+            "`strata` and `adjust_for`": {self.strata} & {*self.adjust_for},
+            "the outcome and `group`, `strata` or `adjust_for`": design & {*outcome},
+        }
+        for fields, names in clashes.items():
+            if names:
+                raise InputError("invalid_spec", f"{min(names)!r} cannot be in both {fields}.")
+        if self.task is Task.SURVIVAL and self.time is None:
+            raise InputError("missing_field", "A survival task needs `time`, the follow-up column.")
+        if self.time is not None and (self.task not in (None, Task.SURVIVAL) or not self.target):
+            raise InputError("invalid_spec", "`time` is for a survival task, with a `target`.")
+        if self.time is None and (self.entry is not None or self.horizon is not None):
+            raise InputError("missing_field", "`entry` and `horizon` need `time`.")
+        if self.class_order and (self.positive or self.negative or self.time):
+            detail = "`class_order` does not go with `positive`, `negative` or `time`."
+            raise InputError("invalid_spec", detail)
+        if self.task is Task.REGRESSION and (self.positive or self.negative):
+            raise InputError("invalid_spec", "A regression task has no `positive` or `negative`.")
+        return self
+
+    @property
+    def group_columns(self) -> list[str]:
+        return [self.group] if self.group else []
+
+    def reserved_columns(self) -> list[str]:
+        """Return the columns that the spec gives another role than that of a feature."""
+        single = [self.target, self.time, self.entry, self.strata]
+        named = [name for name in single if name is not None]
+        return [*named, *self.group_columns, *self.exclude, *self.adjust_for]
+
+    def named_columns(self) -> list[str]:
+        by_column = self.missing_values if isinstance(self.missing_values, dict) else {}
+        features = [name for name in self.features if "*" not in name]
+        lists = self.include + self.categorical + self.numeric + features
+        return [*self.reserved_columns(), *lists, *by_column]
+
+    def protected_columns(self) -> list[str]:
+        """The columns that screening must leave in."""
+        return self.include
+
+
+class TableSpec(ReadingSpec):
+    target: str
+    """The outcome column."""
+
+
+class ProfileSpec(ReadingSpec):
+    """A dry run, which needs no outcome."""

@@ -1,0 +1,85 @@
+"""What a job can ask for, read from the registries."""
+
+from typing import Any
+
+from clinrank.core.outcome import Target, Task
+from clinrank.core.schema import Result
+from clinrank.core.table import Kind
+from clinrank.methods import RANKERS
+from clinrank.methods.registry import Gaps
+from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
+from clinrank.selection.cutoffs import CUTOFFS
+
+
+class MethodEntry(Result):
+    name: str
+    summary: str
+    targets: list[Target]
+    features: list[Kind]
+    gaps: Gaps
+    """Whether it scores each column's own rows, fills gaps, or has its own rule for them."""
+    adjusts: bool
+    """Whether it takes `adjust_for`."""
+    ignores_outcome: bool
+    options: dict[str, Any]
+    """Its options, with their defaults."""
+
+
+class CutoffEntry(Result):
+    name: str
+    example: str
+    summary: str
+
+
+class ModelEntry(Result):
+    name: str
+    summary: str
+
+
+class MetricEntry(Result):
+    name: str
+    summary: str
+    tasks: list[Task]
+    higher_is_better: bool
+
+
+class Catalogue(Result):
+    methods: list[MethodEntry]
+    cutoffs: list[CutoffEntry]
+    classifiers: list[ModelEntry]
+    regressors: list[ModelEntry]
+    """What `classifiers` can name when the outcome is continuous."""
+    metrics: list[MetricEntry]
+
+
+def catalogue() -> Catalogue:
+    return Catalogue(
+        methods=[
+            MethodEntry(
+                name=name,
+                summary=method.summary,
+                targets=[target for target in Target if target in method.targets],
+                features=[kind for kind in Kind if kind in method.features],
+                gaps=method.gaps,
+                adjusts=method.adjusts,
+                ignores_outcome=method.ignores_outcome,
+                options=method.options().model_dump(mode="json") if method.options else {},
+            )
+            for name, method in sorted(RANKERS.items())
+        ],
+        cutoffs=[
+            CutoffEntry(name=rule.name, example=rule.example, summary=rule.summary)
+            for rule in CUTOFFS.values()
+        ],
+        classifiers=[ModelEntry(name=m.name, summary=m.summary) for m in CLASSIFIERS.values()],
+        regressors=[ModelEntry(name=m.name, summary=m.summary) for m in REGRESSORS.values()],
+        metrics=[
+            MetricEntry(
+                name=metric.name,
+                summary=metric.summary,
+                tasks=sorted(metric.tasks),
+                higher_is_better=metric.higher_is_better,
+            )
+            for metric in METRICS.values()
+        ],
+    )

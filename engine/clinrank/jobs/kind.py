@@ -1,0 +1,41 @@
+"""What a kind of job declares, is given, and gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clinrank.core.limits import Limits
+from clinrank.core.schema import Result, Spec
+from clinrank.selection.selection import Selection
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a job is given beside its spec."""
+
+    # A path or a data frame.
+    source: Any
+    limits: Limits
+    # Another job's selection, for a kind that `applies_selection`.
+    selection: Selection | None = None
+    # Where to write, for a kind that `writes_table`.
+    output: Path | None = None
+
+
+class Finished(NamedTuple):
+    result: Result
+    # Private state, which a later job can apply to another table.
+    selection: Selection | None = None
+
+
+class JobKind(NamedTuple):
+    spec: type[Spec]
+    result: type[Result]
+    run: Callable[[Any, Inputs], Finished]
+    # Whether it leaves a fitted selection.
+    selects: bool = False
+    # Whether it needs the selection of an earlier job.
+    applies_selection: bool = False
+    # Whether it writes a table of patient rows beside its result.
+    writes_table: bool = False

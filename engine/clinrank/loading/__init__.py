@@ -1,0 +1,1 @@
+"""The pipeline that reads, types and screens a table."""

@@ -1,0 +1,1 @@
+"""Methods that grow random forests."""

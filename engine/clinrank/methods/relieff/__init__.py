@@ -1,0 +1,1 @@
+"""ReliefF, which compares each row with its nearest neighbours."""

@@ -1,0 +1,69 @@
+"""One proportional hazards model for each column (Cox, "Regression models and life-tables")."""
+
+import numpy as np
+
+from clinrank.core import threads
+from clinrank.core.arrays import Bools, Floats
+from clinrank.core.outcome import Outcome, Target
+from clinrank.core.table import Table
+from clinrank.methods.linear.predictors import adjustment, few_carriers
+from clinrank.methods.registry import ranker
+from clinrank.methods.scores import Scores
+from clinrank.stats import glm
+from clinrank.stats.cox import Cox
+from clinrank.stats.design import design, encoding, most_terms
+from clinrank.stats.significance import log_p_chi2, z_of
+
+_UNBOUNDED = "a hazard ratio is zero, infinite or undefined, so z is from the likelihood ratio"
+
+
+def _cost(table: Table, outcome: Outcome, options: None) -> float:
+    sizes = most_terms(table) + most_terms(adjustment(outcome)[0]).sum()
+    return float((5e5 + table.rows * (150 + sizes * (60 + sizes))).sum())
+
+
+@ranker(name="cox", targets={Target.SURVIVAL}, cost=_cost, adjusts=True)
+def cox(table: Table, outcome: Outcome) -> Scores:
+    """Wald's z of each column in its own Cox model: positive if higher values bring the event
+    sooner."""
+    assert outcome.time is not None
+    time, (covariates, strata) = outcome.time, adjustment(outcome)
+    fixed, terms = design(covariates, False), design(table, False)
+    sizes = encoding(table, False).sizes(table)
+    starts = sizes.cumsum() - sizes
+
+    def null_model(present: Bools) -> glm.Fit:
+        family = Cox(time, outcome.y, present.astype(np.float64), strata, outcome.entry)
+        return glm.fit(family, fixed, intercept=False)
+
+    complete = null_model(np.ones(table.rows, bool))
+
+    def test(column: int) -> tuple[float, float, bool]:
+        present = ~np.isnan(table.column(column))
+        null = complete if present.all() else null_model(present)
+        return _test(terms[starts[column] : starts[column] + sizes[column]], fixed, null)
+
+    found, varying = np.full((table.width, 3), np.nan), np.flatnonzero(sizes)
+    found[varying] = np.reshape(threads.each(test, varying, work=20 * table.rows), (-1, 3))
+    statistic, sign, unbounded = found.T
+    log_p = log_p_chi2(statistic, sizes)
+    z = z_of(statistic, sizes, log_p)
+    notes = {
+        column: _UNBOUNDED
+        for column in np.flatnonzero(unbounded == 1).tolist()
+        if not few_carriers(table.column(column), outcome)
+    }
+    # Which of two levels is the reference is arbitrary, so a category has no sign.
+    return Scores(np.where(table.categorical, z, sign * z), strength=z, log_p=log_p, notes=notes)
+
+
+def _test(own: Floats, fixed: Floats, null: glm.Fit) -> tuple[float, float, bool]:
+    """Return the chi-square of a column's terms, its sign, and whether Wald's test fails."""
+    size, start = len(own), np.append(np.zeros(len(own)), null.coefficients)
+    fit = glm.fit(null.family, np.vstack([own, fixed]), start=start, intercept=False)
+    estimates, unbounded = fit.coefficients[:size], fit.unbounded[:size].any()
+    if unbounded:
+        statistic = 2 * (fit.log_likelihood - null.log_likelihood)
+    else:
+        statistic = estimates @ glm.solve(fit.covariance[:size, :size], estimates)
+    return statistic if statistic > 1e-10 else 0.0, np.sign(estimates[0]), bool(unbounded)

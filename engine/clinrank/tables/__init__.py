@@ -1,1 +1,0 @@
-"""From bytes to a typed, screened table and its outcome."""

@@ -1,1 +1,0 @@
-"""Decides what each column holds, from all of its cells, and converts it."""
