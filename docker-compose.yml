@@ -6,8 +6,8 @@ x-clinrank: &clinrank
     - path: .env
       required: false
   environment:
-    CLINRANK_DATABASE_URL: postgresql://clinrank:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/clinrank
-    CLINRANK_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+    CLINRANK_DATABASE_URL: ${CLINRANK_DATABASE_URL:-postgresql://clinrank:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/clinrank}
+    CLINRANK_BROKER_URL: ${CLINRANK_BROKER_URL:-redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0}
   volumes:
     - data:/data
   init: true
@@ -33,7 +33,16 @@ services:
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/readyz')"]
+      # http.client, unlike urllib, does not go through http_proxy.
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          from http.client import HTTPConnection
+          api = HTTPConnection("127.0.0.1:8000")
+          api.request("GET", "/readyz")
+          assert api.getresponse().status == 200
       interval: 10s
       start_period: 60s
 

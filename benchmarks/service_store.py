@@ -39,8 +39,10 @@ def operations(store: Store, size: int) -> dict[str, Callable[[], Any]]:
         "Poll a job": lambda: jobs.get(store, "default", f"job-{random.randint(1, size)}"),
         "List the newest 50": lambda: jobs.page(store, "default"),
         "List the oldest 50": lambda: jobs.page(store, "default", "51.0_"),
-        "List a rare kind": lambda: jobs.page(store, "default", kind="profile"),
-        "List a rare status": lambda: jobs.page(store, "default", status="queued"),
+        "List a rare kind": lambda: jobs.page(store, "default", where=jobs.Filter(kind="profile")),
+        "List a rare status": lambda: jobs.page(
+            store, "default", where=jobs.Filter(status="queued")
+        ),
         "Claim a job, and hand it back": lambda: leases.hand_back(store, leases.claim(store)),
     }
 

@@ -51,6 +51,7 @@ def certificate(folder):
         "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -keyout key.pem -out cert.pem"
     )
     command = [program("openssl"), *request.split(), "-addext", f"subjectAltName=IP:{HOST}"]
+    command += ["-addext", "basicConstraints=CA:FALSE"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     (folder / "key.pem").chmod(0o600)
     return folder / "cert.pem", folder / "key.pem"
@@ -175,6 +176,40 @@ class Redis(Server):
 
     def command(self):
         return [self.program, "--bind", HOST, "--port", str(self.port), "--save", "", *self.options]
+
+
+class Nginx(Server):
+    """A reverse proxy that ends TLS and strips a prefix, set up as docs/operations.md shows."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, prefix, upstream):
+        self.program = program("nginx")
+        super().__init__()
+        self.cert, key = certificate(self.folder)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (self.folder / "nginx.conf").write_text(f"""
+            daemon off; master_process off; pid nginx.pid; events {{}}
+            http {{
+                access_log off; {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+                server {{
+                    listen {HOST}:{self.port} ssl;
+                    ssl_certificate {self.cert}; ssl_certificate_key {key};
+                    location {prefix}/ {{
+                        proxy_pass {upstream}/;
+                        proxy_set_header Host $http_host;
+                        proxy_http_version 1.1;
+                        proxy_request_buffering off;
+                        proxy_buffering off;
+                        proxy_read_timeout 120s;
+                        client_max_body_size 0;
+                    }}
+                }}
+            }}
+        """)
+
+    def command(self):
+        return [self.program, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
 
 
 class S3(Server):

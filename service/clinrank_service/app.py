@@ -14,6 +14,7 @@ from clinrank_service.auth import Authenticate
 from clinrank_service.context import Service
 from clinrank_service.metrics import Metrics
 from clinrank_service.observe import Observe
+from clinrank_service.rendering.renderer import Renderer
 from clinrank_service.routes import api
 from clinrank_service.waiting import Endings
 from clinrank_store.store import Store
@@ -30,12 +31,14 @@ def create_app(store: Store) -> FastAPI:
         to_thread.current_default_thread_limiter().total_tokens = _REQUEST_THREADS
         endings = Endings(store)
         dispatcher = open_dispatcher(store, endings.ended)
-        app.state.service = Service(store, dispatcher, endings, CapacityLimiter(_UPLOAD_THREADS))
+        renderer, uploads = Renderer(store), CapacityLimiter(_UPLOAD_THREADS)
+        app.state.service = Service(store, dispatcher, endings, renderer, uploads)
         checking = asyncio.create_task(endings.check_forever())
         try:
             yield
         finally:
             checking.cancel()
+            renderer.close()
             await to_thread.run_sync(dispatcher.close)
 
     app = FastAPIOffline(

@@ -16,7 +16,7 @@ from clinrank_store.store import Store
 
 PUBLIC = re.compile(r"/(healthz|readyz|docs|openapi\.json|static-offline-docs/[\w.-]+)")
 # A browser can send a key only as a Basic password.
-_FOR_BROWSERS = re.compile(r"/jobs/[^/]+/report")
+_FOR_BROWSERS = re.compile(r"/jobs/[^/]+(/compare/[^/]+)?/report")
 
 
 class Authenticate:
@@ -26,7 +26,8 @@ class Authenticate:
         self._rate = RateLimit(store.settings.max_requests_per_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and not PUBLIC.fullmatch(path := scope["path"]):
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if scope["type"] == "http" and not PUBLIC.fullmatch(path):
             basic = scope["method"] == "GET" and bool(_FOR_BROWSERS.fullmatch(path))
             key = _key(Headers(scope=scope).get("authorization", ""), basic)
             state = scope["state"]

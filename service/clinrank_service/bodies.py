@@ -1,25 +1,19 @@
-"""Reads a request's body within the limits. Uploads spool to unnamed files in the data folder."""
+"""Reads a request's body within the limits."""
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from fastapi import Request
-from python_multipart.multipart import parse_options_header
-from starlette.datastructures import FormData, UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
 from clinrank.core.errors import InputError
 from clinrank_service.problems import Refusal
-from clinrank_store.files import disk_errors
-from clinrank_store.settings import MIB, Settings
+from clinrank_store.settings import Settings
 
 FORM = "multipart/form-data"
 JSON = "application/json"
-_FORM_OVERHEAD = 16 * 1024
 
 
 def content_type(request: Request, *accepted: str) -> str:
@@ -39,41 +33,8 @@ def too_large(what: str, limit: int) -> Refusal:
 
 async def read_json(request: Request, settings: Settings) -> bytes:
     limit = settings.max_json_bytes
-    chunks = _chunks(request, settings, limit, too_large("JSON", limit))
-    return b"".join([chunk async for chunk in chunks])
-
-
-@asynccontextmanager
-async def read_form(request: Request, settings: Settings) -> AsyncIterator[FormData]:
-    limit = settings.max_upload_bytes + settings.max_spec_bytes + _FORM_OVERHEAD
-    chunks = _chunks(request, settings, limit, too_large("upload", settings.max_upload_bytes))
-    parser = _FormParser(
-        request.headers, chunks, max_files=8, max_fields=32, max_part_size=settings.max_spec_bytes
-    )
-    try:
-        with disk_errors():
-            form = await parser.parse()
-    except MultiPartException as error:
-        if "exceeded maximum size" in error.message:
-            raise too_large("spec", settings.max_spec_bytes) from None
-        raise Refusal(400, "invalid_form", error.message) from None
-    try:
-        if len(form) < len(form.multi_items()):
-            raise InputError("repeated_field", "Each form field may be sent only once.")
-        yield form
-    finally:
-        await form.close()
-
-
-def uploaded(form: FormData, settings: Settings) -> UploadFile | None:
-    file = form.get("file")
-    if not isinstance(file, UploadFile):
-        return None
-    if not file.size:
-        raise InputError("empty_file", "The file is empty.")
-    if file.size > settings.max_upload_bytes:
-        raise too_large("upload", settings.max_upload_bytes)
-    return file
+    past_limit = too_large("JSON", limit)
+    return b"".join([chunk async for chunk in chunks(request, settings, limit, past_limit)])
 
 
 def parse_object(text: str | bytes, what: str, settings: Settings) -> dict[str, Any]:
@@ -100,20 +61,10 @@ def parse_object(text: str | bytes, what: str, settings: Settings) -> dict[str, 
     return value
 
 
-class _FormParser(MultiPartParser):
-    spool_max_size = 4 * MIB
-
-    def on_headers_finished(self) -> None:
-        # Some clients give a file no name, and it would then be decoded as text, in memory.
-        _, options = parse_options_header(self._current_part.content_disposition)
-        if options.get(b"name") == b"file" and b"filename" not in options:
-            self._current_part.content_disposition = b'form-data; name="file"; filename=""'
-        super().on_headers_finished()
-
-
-async def _chunks(
+async def chunks(
     request: Request, settings: Settings, limit: int, past_limit: Refusal
 ) -> AsyncGenerator[bytes, None]:
+    """Yield the body as it arrives, and refuse one that stalls or passes `limit` bytes."""
     if int(request.headers.get("content-length", 0)) > limit:
         raise past_limit
     stream, received = request.stream(), 0

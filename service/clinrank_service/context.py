@@ -1,17 +1,20 @@
 """What a route can ask for."""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated
 
 from anyio import CapacityLimiter
-from fastapi import Depends, Header, Path, Query, Request
+from fastapi import Depends, Header, Path, Request
 
+from clinrank_service.problems import Refusal
+from clinrank_service.rendering.renderer import Renderer
 from clinrank_service.waiting import Endings, preferred_wait
 from clinrank_store.audit import Actor
 from clinrank_store.errors import NotFound
-from clinrank_store.paging import CURSOR_PATTERN
 from clinrank_store.store import Store
+from clinrank_store.tables import Role
 from clinrank_workers.dispatch import Dispatcher
 
 
@@ -20,6 +23,7 @@ class Service:
     store: Store
     dispatcher: Dispatcher
     endings: Endings
+    renderer: Renderer
     # Uploads have their own threads, so that slow storage cannot hold up polls.
     upload_threads: CapacityLimiter
 
@@ -35,12 +39,28 @@ class Call(Service):
     def tenant(self) -> str:
         return self.actor.tenant
 
+    @property
+    def root_path(self) -> str:
+        """The prefix that every link must carry."""
+        return self.store.settings.root_path
 
-async def _call(request: Request) -> Call:
-    return Call(**vars(request.app.state.service), request=request, actor=request.state.actor)
+    def require(self, role: Role) -> None:
+        if not self.actor.role.includes(role):
+            detail = f"This needs a key with the role {role}; this key's role is {self.actor.role}."
+            raise Refusal(403, "forbidden", detail)
+
+
+def _needing(role: Role) -> Callable[[Request], Awaitable[Call]]:
+    async def authorized(request: Request) -> Call:
+        call = Call(**vars(request.app.state.service), request=request, actor=request.state.actor)
+        call.require(role)
+        return call
+
+    return authorized
 
 
 async def _wait(
+    request: Request,
     prefer: Annotated[
         str,
         Header(
@@ -50,11 +70,12 @@ async def _wait(
         ),
     ] = "",
 ) -> int:
-    return preferred_wait(prefer)
+    # `prefer` only describes the header for OpenAPI; a proxy or a client may add a second one.
+    return preferred_wait(",".join(request.headers.getlist("prefer")))
 
 
 def checked_id(text: str, what: str) -> str:
-    """Text that cannot be an id never reaches the database or the log."""
+    """Return the text if it can be an id, so that nothing else reaches the database or the log."""
     if not re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text):
         raise NotFound(what)
     return text
@@ -70,11 +91,11 @@ async def _dataset_id(request: Request, dataset_id: Annotated[str, Path()]) -> s
     return dataset_id
 
 
-Caller = Annotated[Call, Depends(_call)]
+# A route gets its `Call` only by naming the least role that may use it.
+Reader = Annotated[Call, Depends(_needing(Role.READER))]
+Analyst = Annotated[Call, Depends(_needing(Role.ANALYST))]
+FullAccess = Annotated[Call, Depends(_needing(Role.FULL))]
+
 Wait = Annotated[int, Depends(_wait)]
 JobId = Annotated[str, Depends(_job_id)]
 DatasetId = Annotated[str, Depends(_dataset_id)]
-Cursor = Annotated[
-    str | None, Query(pattern=CURSOR_PATTERN, description="The last page's `next_cursor`.")
-]
-PageSize = Annotated[int, Query(ge=1, le=200)]

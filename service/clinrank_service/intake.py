@@ -1,17 +1,17 @@
 """Turns a form or a JSON body into a submission, refusing what is plainly wrong."""
 
+import json
 from collections.abc import Mapping
 from io import BytesIO
 from typing import Any, BinaryIO
 
 from pydantic_core import PydanticSerializationError, to_json
-from starlette.datastructures import FormData, UploadFile
 
 from clinrank.core.errors import InputError, unknown
 from clinrank.core.schema import Spec
 from clinrank.ingest.header import check_columns
 from clinrank.jobs import KINDS
-from clinrank_service import bodies
+from clinrank_service import bodies, forms
 from clinrank_service.context import Call, checked_id
 from clinrank_service.problems import Refusal
 from clinrank_store import datasets, jobs
@@ -31,21 +31,20 @@ def from_json(call: Call, kind: str, body: bytes, idempotency_key: str | None) -
     return _submission(call, kind, fields, None, idempotency_key)
 
 
-def from_form(call: Call, kind: str, form: FormData, idempotency_key: str | None) -> Submission:
-    settings = call.store.settings
+def from_form(call: Call, kind: str, form: forms.Form, idempotency_key: str | None) -> Submission:
     plain = (subject_field(kind), "dataset_id")
     for name in form:
         if name not in ("file", "spec", *plain):
             raise _unknown_form_field(kind, name, ("file", "spec", *plain))
-    spec = _text(call, form, "spec")
-    fields = bodies.parse_object(spec, "spec", settings) if spec else {}
+    fields = {}
+    if (spec := form.get("spec")) and spec.size:
+        text = spec.content.read() if spec.file_name else spec.text()
+        fields = bodies.parse_object(text, "spec", call.store.settings)
     for name in plain:
-        if value := _text(call, form, name):
-            value = value.decode(errors="replace") if isinstance(value, bytes) else value
-            if fields.setdefault(name, value) != value:
-                raise InputError("invalid_spec", f"The form and its spec disagree on {name!r}.")
-    file = bodies.uploaded(form, settings)
-    return _submission(call, kind, fields, file.file if file else None, idempotency_key)
+        value = form[name].text() if name in form else ""
+        if value and fields.setdefault(name, value) != value:
+            raise InputError("invalid_spec", f"The form and its spec disagree on {name!r}.")
+    return _submission(call, kind, fields, forms.table_of(form), idempotency_key)
 
 
 def _unknown_form_field(kind: str, name: str, valid: tuple[str, ...]) -> InputError:
@@ -55,18 +54,10 @@ def _unknown_form_field(kind: str, name: str, valid: tuple[str, ...]) -> InputEr
     return unknown("field", name, [*valid, *spec_fields])
 
 
-def _text(call: Call, form: FormData, name: str) -> str | bytes:
-    value, limit = form.get(name, ""), call.store.settings.max_spec_bytes
-    if not isinstance(value, UploadFile):
-        return value
-    if (value.size or 0) > limit:
-        raise bodies.too_large("spec", limit)
-    return value.file.read()
-
-
 def _submission(
-    call: Call, kind: str, fields: dict[str, Any], file: BinaryIO | None, key: str | None
+    call: Call, kind: str, fields: dict[str, Any], table: forms.Field | None, key: str | None
 ) -> Submission:
+    file = table.content if table else None
     rows, dataset_id = fields.pop("rows", None), fields.pop("dataset_id", None)
     source_id = fields.pop("job_id", None) if kind == "transform" else None
     spec = _spec(call, kind, fields)
@@ -84,7 +75,22 @@ def _submission(
         dataset = datasets.get(call.store, call.tenant, checked_id(str(dataset_id), "dataset"))
         head = call.store.files.head(dataset.file, min(dataset.size, HEAD_BYTES + 1))
     check_columns(head[:HEAD_BYTES], len(head) <= HEAD_BYTES, spec)
-    return Submission(kind, spec.model_dump_json(), file, dataset_id, source_id, key or None)
+    return Submission(
+        kind,
+        spec.model_dump_json(),
+        upload=file,
+        file_name=table.file_name if table else None,
+        dataset_id=dataset_id,
+        further_dataset_ids=sorted(
+            {checked_id(one, "dataset") for one in getattr(spec, "dataset_ids", list)()}
+        ),
+        source_job_id=source_id,
+        target=getattr(spec, "target", None),
+        labels=getattr(spec, "labels", {}),
+        writes_table=kind == "transform",
+        idempotency_key=key or None,
+        normalise_spec=lambda stored: type(spec).parse(json.loads(stored)).model_dump_json(),
+    )
 
 
 def _spec(call: Call, kind: str, fields: Mapping[str, Any]) -> Spec:

@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -39,6 +40,8 @@ class Observe:
                 headers["X-Request-ID"] = request_id
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers.setdefault("Cache-Control", "no-store")
+                if "location" in headers:
+                    headers["location"] = _without_origin(headers["location"])
             await send(message)
 
         try:
@@ -56,6 +59,12 @@ class Observe:
         if route not in _PROBES or status != 200:
             facts = {"method": scope["method"], "route": route, "status": status}
             log.info("request", extra={**logged, **facts, "seconds": round(seconds, 4)})
+
+
+def _without_origin(url: str) -> str:
+    """Return the path and query. Behind a proxy, only the client knows the scheme and host."""
+    parts = urlsplit(url)
+    return parts._replace(scheme="", netloc="", path="/" + parts.path.lstrip("/\\")).geturl()
 
 
 def _request_id(scope: Scope) -> str:

@@ -26,19 +26,61 @@ _STORE_STATUS = {
     errors.Unavailable: 503,
     errors.StorageFull: 507,
 }
-_MEANINGS = {
-    400: "The body is malformed.",
-    401: "The key is missing, wrong or revoked.",
-    404: "There is no such job or dataset, or it is another tenant's.",
-    408: "The upload stalled.",
-    409: "The job or dataset is not in a state that allows this.",
-    410: "The output has expired.",
-    413: "The body is past a limit.",
-    415: "The body has another content type.",
-    422: "A parameter, the spec or the table cannot be used.",
-    429: "Too many requests or queued jobs. Wait for `Retry-After` seconds.",
-    503: "The database or the storage is unavailable. Try again.",
-    507: "The storage is full.",
+# For each status: what it means, and the code and detail of an example.
+_STATUSES = {
+    400: (
+        "The body is malformed.",
+        "invalid_json",
+        "The body is not valid JSON (line 1, column 2).",
+    ),
+    401: (
+        "The key is missing, wrong or revoked.",
+        "unauthorized",
+        "Send a valid API key as 'Authorization: Bearer KEY'.",
+    ),
+    403: (
+        "The key's role does not allow this.",
+        "forbidden",
+        "This needs a key with the role full; this key's role is analyst.",
+    ),
+    404: (
+        "There is no such job or dataset, or it is another tenant's.",
+        "job_not_found",
+        "There is no such job.",
+    ),
+    408: ("The upload stalled.", "upload_stalled", "The upload stalled."),
+    409: (
+        "The job or dataset is not in a state that allows this.",
+        "no_result",
+        "The job has no result: its status is running.",
+    ),
+    410: (
+        "The output has expired.",
+        "output_expired",
+        "The output has expired. Run the job again.",
+    ),
+    413: ("The body is past a limit.", "upload_too_large", "The upload is over 2147483648 bytes."),
+    415: (
+        "The body has another content type.",
+        "unsupported_media_type",
+        "Send multipart/form-data or application/json.",
+    ),
+    422: (
+        "A parameter, the spec or the table cannot be used.",
+        "unknown_column",
+        "There is no column 'agee'. The nearest valid name is 'age'.",
+    ),
+    429: (
+        "Too many requests or queued jobs. Wait for `Retry-After` seconds.",
+        "too_many_requests",
+        "Over 60000 requests a minute.",
+    ),
+    503: (
+        "The database or the storage is unavailable. Try again.",
+        "database_unavailable",
+        "The database is unavailable.",
+    ),
+    507: ("The storage is full.", "storage_full", "The service has no storage space left."),
 }
 
 
@@ -46,10 +88,10 @@ class Problem(BaseModel):
     """An error, as RFC 9457 lays it out."""
 
     type: str = "about:blank"
-    title: str = Field(examples=["Unprocessable Entity"])
-    status: int = Field(examples=[422])
-    code: str = Field(description="Stable, for programs.", examples=["unknown_column"])
-    detail: str = Field(examples=["There is no column 'agee'. The nearest valid name is 'age'."])
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="What went wrong and what to do, for people.")
 
 
 class Refusal(Exception):
@@ -68,9 +110,14 @@ class Refusal(Exception):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`."""
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+    """Return a route's `responses` for these statuses, each with an example of its own."""
+    responses: dict[int | str, dict[str, Any]] = {}
+    for status in statuses:
+        meaning, code, detail = _STATUSES[status]
+        example = Refusal(status, code, detail).problem.model_dump()
+        content = {"schema": {"$ref": "#/components/schemas/Problem"}, "example": example}
+        responses[status] = {"description": meaning, "content": {MEDIA_TYPE: content}}
+    return responses
 
 
 def as_refusal(error: Exception) -> Refusal:

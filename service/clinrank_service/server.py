@@ -1,9 +1,9 @@
 """Serves the application with uvicorn."""
 
 import gc
+import logging
 import shlex
 import socket
-import tempfile
 from pathlib import Path
 from types import FrameType
 
@@ -27,7 +27,6 @@ class _Server(uvicorn.Server):
 
 def serve(store: Store, host: str, port: int) -> None:
     settings = store.settings
-    tempfile.tempdir = str(settings.scratch_dir)
     config = uvicorn.Config(
         create_app(store),
         log_config=None,
@@ -35,6 +34,9 @@ def serve(store: Store, host: str, port: int) -> None:
         server_header=False,
         lifespan="on",
         ws="none",
+        # The other parser, httptools, drops a body sent with `Upgrade: h2c`, as Java's client does.
+        http="h11",
+        root_path=settings.root_path,
         timeout_keep_alive=75,  # longer than a proxy's usual 60 s, so that it closes first
         timeout_graceful_shutdown=3,
         ssl_certfile=settings.tls_cert,
@@ -49,8 +51,14 @@ def serve(store: Store, host: str, port: int) -> None:
         raise InputError("invalid_tls", detail) from None
     listener = _listen(host, port)
     _greet(store, "https" if settings.tls_cert else "http", host, listener.getsockname()[1])
+    logging.getLogger("uvicorn.error").addFilter(_is_not_about_an_upgrade)
     gc.freeze()  # a full collection over all the imported modules would stall every request
     _Server(config).run([listener])
+
+
+def _is_not_about_an_upgrade(record: logging.LogRecord) -> bool:
+    """Declining an upgrade is in order, and would log two warnings for each request from Java."""
+    return "upgrade" not in record.funcName
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Self, Union
 
-from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from clinrank.jobs import KINDS
 from clinrank_store.database import Row
-from clinrank_store.tables import ACTIVE, Status
+from clinrank_store.tables import Status
 
 if TYPE_CHECKING:
     Kind = str
@@ -37,6 +36,25 @@ class JobError(View):
     detail: str
 
 
+class JobLinks(View):
+    """Paths on this service. Each is null while there is nothing to get there."""
+
+    job: str
+    report: str | None
+    result_csv: str | None
+    output: str | None
+
+    @classmethod
+    def of(cls, job: Row, root_path: str) -> Self:
+        path, succeeded = f"{root_path}/jobs/{job.id}", job.status == Status.SUCCEEDED
+        return cls(
+            job=path,
+            report=f"{path}/report" if succeeded else None,
+            result_csv=f"{path}/result.csv" if succeeded else None,
+            output=f"{path}/output" if job.output_file else None,
+        )
+
+
 class JobSummary(View):
     """A job without its result."""
 
@@ -48,14 +66,19 @@ class JobSummary(View):
     started_at: datetime | None
     finished_at: datetime | None
     expires_at: datetime | None
-    """When a transform's output is erased."""
+    """When the job's output table is erased."""
     dataset_id: str | None
+    file_name: str | None
+    """The name under which the job's table was uploaded."""
+    labels: dict[str, str]
     spec: dict[str, Any]
     """With the defaults filled in."""
     error: JobError | None
+    links: JobLinks
 
     @classmethod
-    def of(cls, job: Row) -> Self:
+    def of(cls, job: Row, root_path: str) -> Self:
+        spec = json.loads(job.spec)
         source = {"job_id": job.source_job_id} if job.source_job_id else {}
         return cls(
             id=job.id,
@@ -67,8 +90,11 @@ class JobSummary(View):
             finished_at=job.finished_at,
             expires_at=job.output_expires_at,
             dataset_id=job.dataset_id,
-            spec=source | json.loads(job.spec),
+            file_name=job.file_name,
+            labels=spec.get("labels", {}),
+            spec=source | spec,
             error=job.error_code and JobError(code=job.error_code, detail=job.error_detail),
+            links=JobLinks.of(job, root_path),
         )
 
 
@@ -98,11 +124,3 @@ class DatasetPage(View):
     items: list[Dataset]
     next_cursor: str | None
     """Null on the last page."""
-
-
-def job_response(job: Row, status: int = 200) -> Response:
-    """A `Job`. Its result is stored as JSON, and goes out without being parsed again."""
-    summary = JobSummary.of(job).model_dump_json()
-    headers = {"Retry-After": "1"} if job.status in ACTIVE else {}
-    body = f'{summary[:-1]},"result":{job.result or "null"}}}'
-    return Response(body, status, headers, "application/json")

@@ -4,15 +4,24 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from clinrank_store.errors import NotFound, Unavailable
-from clinrank_store.files import disk_errors
+from clinrank_store.errors import NotFound, Unavailable, disk_errors
 from clinrank_store.settings import MIB
+
+if TYPE_CHECKING:
+    from obstore.store import ClientConfig
+
+SILENCE_SECONDS = 30
+# An upload is never cut off while it sends this much in that time.
+_SLOWEST_BYTES = MIB // 2
+# S3 takes 10,000 parts, so this allows 78 GiB, with 32 MiB in memory at a time.
+_PART_BYTES, _PARTS_AT_ONCE = 8 * MIB, 4
 
 
 @contextmanager
@@ -27,24 +36,34 @@ def _bucket_errors() -> Iterator[None]:
 
 class Bucket:
     def __init__(self, url: str) -> None:
+        self._url = url
+        self._options: ClientConfig = {
+            "timeout": "1h",  # the default, 30 s for a whole request, cuts off a large file
+            "connect_timeout": "5s",
+            "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+        }
+        if authorities := os.environ.get("AWS_CA_BUNDLE"):
+            self._options["root_certificate"] = Path(authorities).read_bytes()
+        self._client = cache(self._new_client)
+        self._store = self._client(SILENCE_SECONDS)
+
+    def _new_client(self, read_timeout: float) -> S3Store:
         with _bucket_errors():
-            self._store = S3Store.from_url(
-                url,
-                client_options={
-                    "timeout": "1h",  # the default, 30 s for a whole request, cuts off a large file
-                    "read_timeout": "30s",
-                    "connect_timeout": "5s",
-                    "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
-                },
+            return S3Store.from_url(
+                self._url,
+                client_options={**self._options, "read_timeout": timedelta(seconds=read_timeout)},
                 # The default retries for 3 minutes, longer than a client waits.
                 retry_config={"max_retries": 4, "retry_timeout": timedelta(seconds=15)},
             )
 
     def put(self, name: str, content: BinaryIO) -> None:
-        # S3 takes 10,000 parts, so this allows 78 GiB, with 32 MiB in memory at a time.
+        # The wait for an answer starts before the body is sent, so it must allow for sending it.
+        in_flight = min(content.seek(0, os.SEEK_END), _PART_BYTES * _PARTS_AT_ONCE)
+        content.seek(0)
+        client = self._client(SILENCE_SECONDS * 2 ** (in_flight // _SLOWEST_BYTES).bit_length())
         try:
             with _bucket_errors():
-                self._store.put(name, content, chunk_size=8 * MIB, max_concurrency=4)
+                client.put(name, content, chunk_size=_PART_BYTES, max_concurrency=_PARTS_AT_ONCE)
         except NotFound as error:  # it is the bucket that is missing
             raise Unavailable("storage") from error
 

@@ -8,18 +8,19 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import sqlalchemy as sa
 
-from clinrank_store.errors import StorageFull, Unavailable
+from clinrank_store.errors import Conflict, StorageFull, StoreError, Unavailable
 
 Row = sa.Row[*tuple[Any, ...]]
 
 TIMEOUT_SECONDS = 15
 _POOL = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_size": 16}
 _SERIALIZATION_FAILURE, _DISK_FULL = "40001", "53100"
+_SCRUB_AGAIN_SECONDS = 1
 
 
 class Database:
@@ -27,6 +28,8 @@ class Database:
         parsed = sa.make_url(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
         self._timeout = timeout
+        self._closed = False
+        self._retry: threading.Timer | None = None
         self._writer: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
             self.engine = _sqlite_engine(parsed, timeout)
@@ -59,12 +62,34 @@ class Database:
             connection.exec_driver_sql("COMMIT")
 
     def scrub(self) -> None:
-        """Drop the copies of deleted rows that SQLite's write-ahead log still holds."""
-        if self.is_sqlite:
-            self.write(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))
+        """Drop the copies of deleted rows that SQLite's write-ahead log still holds.
+
+        A long read, such as a backup, prevents that. It is then tried again until it works.
+        """
+        if not self.is_sqlite or self._closed:
+            return
+        with self._writer:
+            if self._retry:
+                self._retry.cancel()
+            with suppress(StoreError):
+                if self._checkpoint():
+                    return
+            self._retry = threading.Timer(_SCRUB_AGAIN_SECONDS, self.scrub)
+            self._retry.daemon = True
+            self._retry.start()
 
     def close(self) -> None:
+        self._closed = True
         self.engine.dispose()
+
+    def _checkpoint(self) -> bool:
+        with self._connect() as connection:
+            # No one can write while a checkpoint waits for readers, so it must hardly wait.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 50")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {self._timeout * 1000:.0f}")
 
     def _begin(self, lock: str | None) -> str:
         if self.is_sqlite:
@@ -107,6 +132,13 @@ class Database:
 
 
 def _sqlite_engine(url: sa.URL, timeout: float) -> sa.Engine:
+    if sqlite3.sqlite_version_info < (3, 35):  # the first with RETURNING
+        detail = (
+            f"This Python has SQLite {sqlite3.sqlite_version}, and clinrank needs 3.35 or later."
+            " Set CLINRANK_DATABASE_URL to a PostgreSQL database, or use a Python that brings its"
+            " own SQLite, such as uv's or conda's."
+        )
+        raise Conflict("old_sqlite", detail)
     engine = sa.create_engine(url, connect_args={"timeout": timeout}, **_POOL)
 
     @sa.event.listens_for(engine, "connect")

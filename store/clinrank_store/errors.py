@@ -1,5 +1,11 @@
 """Why the store did not do as asked. Each code and detail is safe to show."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class StoreError(Exception):
     def __init__(self, code: str, detail: str) -> None:
@@ -9,7 +15,7 @@ class StoreError(Exception):
 
 
 class NotFound(StoreError):
-    """Also for what belongs to another tenant."""
+    """It does not exist, or it belongs to another tenant."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what}_not_found", f"There is no such {what}.")
@@ -36,7 +42,7 @@ class QueueFull(StoreError):
 
 
 class Unavailable(StoreError):
-    """Worth trying again."""
+    """A server cannot be reached, so the request is worth trying again."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what}_unavailable", f"The {what} is unavailable.")
@@ -51,3 +57,12 @@ class Unavailable(StoreError):
 class StorageFull(StoreError):
     def __init__(self) -> None:
         super().__init__("storage_full", "The service has no storage space left.")
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Turn a failure of the local disk into a store error."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageFull if error.errno in NO_SPACE else Unavailable("storage") from error

@@ -66,7 +66,7 @@ def renew(store: Store, job: Row, fraction: float, stage: str) -> bool:
 def succeed(
     store: Store, job: Row, result: str, selection: str | None = None, output: str | None = None
 ) -> Row | None:
-    values = {"fraction": 1.0, "result": result, "selection": selection}
+    values = {"fraction": 1.0, "result": result, "result_size": len(result), "selection": selection}
     if output is None:
         return _end(store, _END, job, Status.SUCCEEDED, **values)
     values |= {"output_file": output, "output_seconds": store.settings.output_hours * 3600}

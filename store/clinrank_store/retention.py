@@ -18,6 +18,7 @@ BATCH = 200  # in one pass, so that the reaper soon gets back to the leases
 
 def enforce(store: Store) -> None:
     _expire_outputs(store)
+    _expire_renderings(store)
     settings = store.settings
     old_jobs = _older(store, tables.jobs.c.finished_at, settings.job_retention_days)
     for job in old_jobs:
@@ -25,11 +26,16 @@ def enforce(store: Store) -> None:
             jobs.erase(store, Actor(job.tenant, "retention"), job.id, scrub=False)
     if old_jobs:
         store.db.scrub()
-    for dataset in _older(store, tables.datasets.c.created_at, settings.dataset_retention_days):
+    for dataset in (
+        *_older(store, tables.datasets.c.expires_at, 0),
+        *_older(store, tables.datasets.c.created_at, settings.dataset_retention_days),
+    ):
         with suppress(NotFound, Conflict):  # one in use goes when its jobs have ended
             datasets.erase(store, Actor(dataset.tenant, "retention"), dataset.id)
     if old := _older(store, tables.audit.c.at, settings.audit_retention_days):
         store.db.write(delete(tables.audit).where(tables.audit.c.id.in_([row.id for row in old])))
+    if store.db.read(select(tables.sessions).where(ended := tables.sessions.c.expires_at < NOW)):
+        store.db.write(delete(tables.sessions).where(ended))
 
 
 def _older(store: Store, time: Column, days: float | None) -> Sequence[Row]:
@@ -49,3 +55,11 @@ def _expire_outputs(store: Store) -> None:
             .values(output_file=None, output_expires_at=None)
         )
         store.erase(job.output_file)
+
+
+def _expire_renderings(store: Store) -> None:
+    column = tables.renderings.c
+    query = select(column.file).where(column.created_at < NOW - DAY)
+    if files := [file for (file,) in store.db.read(query.limit(BATCH))]:
+        store.db.write(delete(tables.renderings).where(column.file.in_(files)))
+        store.erase(*files)

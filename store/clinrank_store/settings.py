@@ -1,5 +1,6 @@
 """The operator's settings: each is an environment variable, CLINRANK_ and its name in capitals."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,12 @@ def _one_of(*prefixes: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _prefix(path: str) -> str:
+    if not re.fullmatch(r"(/[A-Za-z0-9_~-][A-Za-z0-9._~-]*)*/?", path):
+        raise ValueError("it must be a path such as /clinrank")
+    return path.rstrip("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="CLINRANK_", env_ignore_empty=True, hide_input_in_errors=True
@@ -30,6 +37,7 @@ class Settings(BaseSettings):
     broker_url: Annotated[str, _one_of("redis://", "rediss://")] | None = Field(None, repr=False)
     storage_url: Annotated[str, _one_of("s3://", "file://", "/")] | None = None
     api_key: SecretStr | None = None
+    root_path: Annotated[str, AfterValidator(_prefix)] = ""
     tls_cert: Path | None = None
     tls_key: Path | None = None
 

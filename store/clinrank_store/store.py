@@ -7,13 +7,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 
 from clinrank_store.database import Database
 from clinrank_store.errors import Conflict, StoreError, Unavailable
 from clinrank_store.files import Files, open_files
 from clinrank_store.settings import Settings
-from clinrank_store.tables import installation
+from clinrank_store.tables import installation, metadata
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +43,22 @@ def open_store(settings: Settings) -> Store:
     """Make the data folder and bring the schema up to date; safe in many processes at once."""
     _make_private(settings.data_dir)
     settings.scratch_dir.mkdir(mode=0o700, exist_ok=True)
-    url = settings.database_url or f"sqlite:///{settings.data_dir / 'clinrank.db'}"
+    url = _database_url(settings)
     db = Database(url)
     _await_database(db)
     _migrate(url)
+    db.scrub()  # the last process may have stopped before it could
     [(name,)] = db.read(select(installation.c.id))
     return Store(settings, name, db, open_files(settings, name))
+
+
+def attach_store(settings: Settings, name: str) -> Store:
+    """Connect to the installation that a parent process has already opened."""
+    return Store(settings, name, Database(_database_url(settings)), open_files(settings, name))
+
+
+def _database_url(settings: Settings) -> str:
+    return settings.database_url or f"sqlite:///{settings.data_dir / 'clinrank.db'}"
 
 
 def _make_private(folder: Path) -> None:
@@ -62,7 +72,7 @@ def _make_private(folder: Path) -> None:
 
 
 def _await_database(db: Database) -> None:
-    """It may be starting too, or another process may be switching a new SQLite file to WAL."""
+    """Wait a little: the server may be starting, or a new SQLite file switching to WAL."""
     for pause in (0.1, 0.4, 1.5):
         with suppress(Unavailable):
             db.read(select(1))
@@ -74,10 +84,16 @@ def _await_database(db: Database) -> None:
 def _migrate(url: str) -> None:
     from alembic.util import CommandError
 
-    from clinrank_migrations import upgrade
+    from clinrank_migrations import upgrade, version_table
 
     patient = Database(url, MIGRATION_TIMEOUT_SECONDS)
     with closing(patient), patient.transaction(lock="migrate") as connection:
+        names = set(inspect(connection).get_table_names())
+        if version_table(connection) not in names and (taken := names & set(metadata.tables)):
+            detail = (
+                f"Another program has a table {min(taken)!r} here. Give clinrank its own database."
+            )
+            raise Conflict("database_in_use", detail)
         try:
             upgrade(connection)
         except CommandError as error:

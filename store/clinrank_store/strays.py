@@ -9,12 +9,14 @@ from sqlalchemy import select, union_all
 
 from clinrank_store.errors import StoreError
 from clinrank_store.store import Store
-from clinrank_store.tables import ACTIVE, datasets, jobs
+from clinrank_store.tables import ACTIVE, datasets, jobs, renderings
 
 _NEEDED = union_all(
     select(datasets.c.file),
     select(jobs.c.input_file).where(jobs.c.status.in_(ACTIVE)),
     select(jobs.c.output_file).where(jobs.c.output_expires_at > 0),
+    select(jobs.c.output_file).where(jobs.c.parent_id.is_not(None)),
+    select(renderings.c.file),
 ).subquery()
 
 
@@ -30,19 +32,19 @@ def stored(store: Store, name: str, content: BinaryIO) -> Iterator[None]:
 
 
 def erase_if_stray(store: Store, name: str) -> None:
-    """Asks first, since a commit whose answer was lost may still have happened."""
+    """Erase a file unless a row needs it: a commit whose answer was lost may have happened."""
     with suppress(StoreError):
         if not store.db.read(select(_NEEDED).where(_NEEDED.c.file == name)):
             store.erase(name)
 
 
-def sweep(store: Store, suspects: dict[str, int]) -> dict[str, int]:
-    """Erase the last sweep's suspects that are still stray and have not grown; name the next.
+def sweep(store: Store, last_strays: dict[str, int]) -> dict[str, int]:
+    """Erase the last sweep's strays that no row needs yet and that have not grown.
 
-    One sighting is not enough: the file's row may be about to be committed.
+    Return this sweep's strays. One sighting is not enough, as a row may be about to be committed.
     """
     sizes = store.files.sizes()
     needed = {name for (name,) in store.db.read(select(_NEEDED))}
     strays = {name: size for name, size in sizes.items() if name not in needed}
-    store.erase(*(name for name, size in strays.items() if suspects.get(name) == size))
+    store.erase(*(name for name, size in strays.items() if last_strays.get(name) == size))
     return strays

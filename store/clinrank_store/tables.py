@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text, text
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -17,6 +17,17 @@ class Status(StrEnum):
 
 
 ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Role(StrEnum):
+    """What a key may do. Each role may do all that the ones before it may."""
+
+    READER = "reader"
+    ANALYST = "analyst"
+    FULL = "full"
+
+    def includes(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
 
 
 class _Now(FunctionElement[float]):
@@ -51,7 +62,16 @@ api_keys = Table(
     Column("hash", Text, nullable=False),
     Column("created_at", Double, nullable=False, default=NOW),
     Column("ends_at", Double),
+    Column("role", Text, nullable=False, server_default="full"),
     Index("api_keys_by_hash", "hash", unique=True),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("key_hash", Text, nullable=False),
+    Column("expires_at", Double, nullable=False),
 )
 
 datasets = Table(
@@ -64,8 +84,16 @@ datasets = Table(
     Column("sha256", Text, nullable=False),
     Column("file", Text, nullable=False),
     Column("created_at", Double, nullable=False, default=NOW),
+    Column("expires_at", Double),  # only for a temporary dataset
     Index("datasets_by_tenant", "tenant", "created_at", "id"),
+    Index("datasets_by_expiry", "expires_at"),
 )
+
+
+def _sparse_index(name: str, column: str) -> Index:
+    filled = text(f"{column} IS NOT NULL")
+    return Index(name, column, sqlite_where=filled, postgresql_where=filled)
+
 
 jobs = Table(
     "jobs",
@@ -86,12 +114,16 @@ jobs = Table(
     Column("idempotency_key", Text),  # hashed
     Column("fingerprint", Text),  # of the data and the spec
     Column("dataset_id", Text),
-    Column("source_job_id", Text),  # whose selection a transform applies
+    Column("source_job_id", Text),  # whose fitted state this job applies
     Column("input_file", Text, nullable=False),
     Column("output_file", Text),
     Column("output_expires_at", Double),
     Column("error_code", Text),
     Column("error_detail", Text),
+    Column("parent_id", Text),  # only in the row of a part of a split job
+    Column("file_name", Text),
+    Column("target", Text),
+    Column("result_size", BigInteger),  # in characters
     # JSON, and last, so that SQLite reads the columns above without passing over these.
     Column("spec", Text, nullable=False),
     Column("result", Text),
@@ -103,6 +135,40 @@ jobs = Table(
     Index("jobs_by_idempotency_key", "tenant", "idempotency_key", unique=True),
     Index("jobs_by_end", "finished_at"),
     Index("jobs_by_output_expiry", "output_expires_at"),
+    _sparse_index("jobs_by_parent", "parent_id"),
+    _sparse_index("jobs_by_dataset", "dataset_id"),
+)
+
+# The parts of a split job are queued and leased as jobs are, but no tenant sees them.
+NOT_A_PART = jobs.c.parent_id.is_(None)
+
+job_labels = Table(
+    "job_labels",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    Index("job_labels_by_label", "name", "value"),
+)
+
+# The datasets that a job reads besides its own table, such as event tables.
+job_datasets = Table(
+    "job_datasets",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("dataset_id", Text, primary_key=True),
+    Index("job_datasets_by_dataset", "dataset_id"),
+)
+
+renderings = Table(
+    "renderings",
+    metadata,
+    Column("file", Text, primary_key=True),
+    Column("key", Text, nullable=False),  # a hash of all that the content depends on
+    Column("job_id", Text, nullable=False),
+    Column("other_job_id", Text),  # only for a comparison
+    Column("created_at", Double, nullable=False, default=NOW),
+    Index("renderings_by_key", "key"),
 )
 
 # A histogram of durations that outlives deleted jobs and restarted workers.

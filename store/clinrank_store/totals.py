@@ -41,7 +41,8 @@ def ended(store: Store) -> Sequence[Row]:
 
 
 def active(store: Store) -> Sequence[Row]:
-    """For queued and for running jobs: how many, and the age of the oldest."""
+    """Return the number of queued and of running jobs, and the age of the oldest job or part."""
     age = (NOW - func.min(jobs.c.created_at)).label("age")
-    query = select(jobs.c.status, func.count().label("jobs"), age).where(jobs.c.status.in_(ACTIVE))
+    whole_jobs = (func.count() - func.count(jobs.c.parent_id)).label("jobs")
+    query = select(jobs.c.status, whole_jobs, age).where(jobs.c.status.in_(ACTIVE))
     return store.db.read(query.group_by(jobs.c.status))

@@ -10,7 +10,7 @@ import pytest
 from kombu.exceptions import OperationalError
 
 from clinrank_workers.broker import Broker, celery_app
-from tests.deployments import Client, Deployment, answering, problem
+from tests.deployments import Client, Deployment, answering, consuming, problem
 from tests.servers import HOST, Redis, certificate, free_ports
 
 
@@ -40,11 +40,12 @@ def test_a_first_start_with_tls_and_the_life_of_a_key(site, tmp_path):
     answers = [client(first).get("/methods") for _ in range(8)]
     assert answers[0].is_success and problem(answers[-1]) == (429, "too_many_requests")
 
-    old = site.command("keys", "create", "etl", "--tenant", "north").stdout
+    old = site.command("keys", "create", "etl", "--tenant", "north", "--role", "analyst").stdout
     new = site.command("keys", "rotate", "etl").stdout
     assert old.count("\n") == 1
     dataset = client(old).upload()
     assert client(new).get("/datasets").json()["items"] == [dataset]
+    assert problem(client(new).delete(f"/datasets/{dataset['id']}")) == (403, "forbidden")
     listing = site.command("keys", "list").stdout
     assert "works until" in listing and new.strip() not in listing
 
@@ -69,6 +70,8 @@ def test_a_first_start_with_tls_and_the_life_of_a_key(site, tmp_path):
         (["migrate"], {"database_url": "postgresql://me:hunter2@{closed}/x"}, 1, "unavailable"),
         (["migrate"], {"data_dir": "/dev/null/data"}, 2, "/dev/null"),
         (["check"], {"broker_url": "redis://:hunter2@{closed}"}, 1, "broker"),
+        (["check"], {"broker_url": "redis://:hunter2@{closed}?speed=9"}, 2, "'speed'"),
+        (["check"], {"root_path": "https://example.org/ranks"}, 2, "CLINRANK_ROOT_PATH"),
         (["keys", "revoke", "nobody"], {}, 2, "no such key"),
         (["serve", "--port", "0"], {"tls_cert": "missing.pem"}, 2, "CLINRANK_TLS_CERT"),
     ],
@@ -99,3 +102,14 @@ def test_rediss_verifies_the_brokers_certificate(tmp_path):
         celery_app(trusted, "test").connection_for_write().ensure_connection(max_retries=0)
         with pytest.raises(OperationalError, match="certificate"):
             celery_app(untrusted, "test").connection_for_write().ensure_connection(max_retries=0)
+
+
+def test_a_worker_takes_the_url_that_check_accepts_and_no_other(tmp_path):
+    elsewhere = {"CELERY_BROKER_URL": f"redis://{HOST}:{free_ports(1)[0]}/0"}
+    with Redis("--requirepass", "p@ss/word") as broker:
+        url = f"redis://:p%40ss%2Fword@{HOST}:{broker.port}?db=3&socket_timeout=5"
+        with Deployment(tmp_path, elsewhere, unruly=False, broker_url=url, concurrency=1) as site:
+            assert site.command("check").returncode == 0
+            worker, api = site.spawn("worker"), site.api()
+            consuming(worker)
+            assert api.client.run()["result"] and not api.events("broker unavailable")

@@ -33,6 +33,14 @@ def test_there_is_no_default_password(tmp_path):
     assert answer.returncode != 0 and "set it in .env" in answer.stderr
 
 
+def test_a_url_in_the_env_file_replaces_the_bundled_server(tmp_path):
+    url = "postgresql://me:secret@db.hospital.invalid/ranks"
+    lines = f"POSTGRES_PASSWORD=a\nREDIS_PASSWORD=b\nCLINRANK_DATABASE_URL={url}\n"
+    services = json.loads(config(tmp_path, lines).stdout)["services"]
+    for name in ("migrate", "api", "worker"):
+        assert services[name]["environment"]["CLINRANK_DATABASE_URL"] == url
+
+
 def test_only_the_api_is_published_and_only_on_loopback(services):
     ports = [
         (name, port["host_ip"]) for name in services for port in services[name].get("ports", [])
@@ -48,7 +56,7 @@ def test_its_commands_and_health_checks_work(services, tmp_path):
         postgres.run(f"ALTER ROLE clinrank PASSWORD '{password}'")
         postgres.run("CREATE DATABASE clinrank")
         postgres.restart_with_rule(f"host clinrank all {HOST}/32 scram-sha-256")
-        [port] = free_ports(1)
+        port, closed = free_ports(2)
         addresses = {"@postgres": f"@{HOST}", "@redis": f"@{HOST}", "0.0.0.0": HOST}
         addresses |= {"5432": postgres.port, "6379": broker.port, "8000": port}
         pattern = re.compile("|".join(map(re.escape, addresses)))
@@ -66,7 +74,7 @@ def test_its_commands_and_health_checks_work(services, tmp_path):
             for name in ("api", "worker", "postgres", "redis"):
                 _, tool, *arguments = here[name]["healthcheck"]["test"]
                 ours = shutil.which(tool, path=Path(sys.executable).parent)
-                variables = here[name]["environment"]
+                variables = here[name]["environment"] | {"http_proxy": f"http://{HOST}:{closed}"}
                 subprocess.run(
                     [ours or program(tool), *arguments], env=variables, cwd=tmp_path, check=True
                 )

@@ -75,7 +75,7 @@ def drive(client):
     for path, operations in openapi.document()["paths"].items():
         for job_id in job_ids if "{job_id}" in path else [None]:
             if "get" in operations:
-                client.get(path.format(job_id=job_id, dataset_id=dataset_id))
+                client.get(path.format(job_id=job_id, other_id=job_id, dataset_id=dataset_id))
     return dataset_id, transform
 
 
@@ -120,7 +120,7 @@ def test_no_marker_reaches_an_answer_a_log_the_database_the_broker_or_the_disk(t
         assert cluster.back.events("job error")[0]["exception"][0]["type"] == "ValueError"
 
         kept = [f"dataset-{dataset_id}", f"output-{transform}-1"]
-        until(lambda: len(cluster.stored_files()) == 2, 10)
+        until(lambda: all(f.name in kept or "rendering" in f.name for f in cluster.stored_files()))
         assert marked_files(tmp_path, broker.folder) == kept
         assert marked_files(postgres.folder, markers=(TEXT, NUMBER)) == []
         assert marked_columns(cluster) == set()

@@ -1,7 +1,11 @@
 """Replicas and workers that share only the database, the broker and a bucket."""
 
 import io
+import ssl
+import threading
+import time
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -10,7 +14,7 @@ from clinrank_store.errors import NotFound, Unavailable
 from clinrank_store.settings import MIB
 from tests.deployments import TABLE, TARGET, Deployment, answering, consuming
 from tests.operations.cluster import QUICK
-from tests.servers import HOST, free_ports, until
+from tests.servers import HOST, certificate, free_ports, until
 
 
 @pytest.fixture
@@ -87,3 +91,32 @@ def test_storage_that_cannot_be_used_is_unavailable(bucket_at, fault):
     for attempt in (bucket.check, lambda: bucket.put("file", io.BytesIO(b"x"))):
         with pytest.raises(Unavailable):
             attempt()
+
+
+class SlowStorage(BaseHTTPRequestHandler):
+    """Takes an upload steadily, at 1 MiB a second."""
+
+    def do_PUT(self):
+        for _ in range(int(self.headers["Content-Length"]) // (MIB // 8)):
+            self.rfile.read(MIB // 8)
+            time.sleep(1 / 8)
+        self.send_response(200)
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+
+
+def test_a_slow_upload_to_storage_with_a_private_authority(bucket_at, tmp_path, monkeypatch):
+    monkeypatch.setattr("clinrank_store.bucket.SILENCE_SECONDS", 1)
+    cert, key = certificate(tmp_path)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(cert, key)
+    with ThreadingHTTPServer((HOST, 0), SlowStorage) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        endpoint = {"AWS_ENDPOINT_URL": f"https://{HOST}:{server.server_port}"}
+        monkeypatch.delenv("AWS_CA_BUNDLE", raising=False)
+        with pytest.raises(Unavailable):
+            bucket_at("s3://tables/slow", **endpoint).put("file", io.BytesIO(b""))
+        trusting = bucket_at("s3://tables/slow", AWS_CA_BUNDLE=str(cert), **endpoint)
+        trusting.put("file", io.BytesIO(bytes(2 * MIB)))
+        server.shutdown()

@@ -30,7 +30,14 @@ def store(deployment, api):
 @pytest.fixture
 def new_client(api, store):
     """Makes a client of a tenant that has nothing yet."""
-    return lambda: Client(api.url, keys.create(store, "test", f"tenant-{uuid4().hex}"))
+
+    def make():
+        tenant = f"tenant-{uuid4().hex}"
+        made = Client(api.url, keys.create(store, "test", tenant))
+        made.tenant = tenant
+        return made
+
+    return make
 
 
 @pytest.fixture

@@ -20,6 +20,27 @@ ROUTES = [
     for method in operations
 ]
 KEYED = [route for route in ROUTES if route[1] not in OPEN]
+ROLES = ["reader", "analyst", "full"]
+LEAST_ROLE = {
+    "GET /methods": "reader",
+    "GET /metrics": "reader",
+    "GET /jobs": "reader",
+    "GET /jobs/{job_id}": "reader",
+    "GET /jobs/{job_id}/result.csv": "reader",
+    "GET /jobs/{job_id}/report": "reader",
+    "POST /rank": "analyst",
+    "POST /profile": "analyst",
+    "POST /evaluate": "analyst",
+    "POST /transform": "analyst",
+    "POST /jobs/{job_id}/cancel": "analyst",
+    "POST /datasets": "analyst",
+    "GET /datasets": "analyst",
+    "GET /datasets/{dataset_id}": "analyst",
+    "GET /jobs/{job_id}/output": "full",
+    "GET /datasets/{dataset_id}/file": "full",
+    "DELETE /jobs/{job_id}": "full",
+    "DELETE /datasets/{dataset_id}": "full",
+}
 NO_ID = "00000000-0000-0000-0000-000000000000"
 
 
@@ -53,6 +74,19 @@ def test_a_route_needs_a_key(api, owned, method, path):
     assert (basic.status_code != 401) == for_browsers
 
 
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_may_use_its_routes_and_no_others(api, store, role):
+    assert set(LEAST_ROLE) == {f"{method} {path}" for method, path in KEYED}
+    client = Client(api.url, keys.create(store, role, "roles", role))
+    for route, least in LEAST_ROLE.items():
+        method, path = route.split()
+        answer = client.request(method, re.sub("{.*?}", NO_ID, path))
+        if ROLES.index(role) >= ROLES.index(least):
+            assert answer.status_code in (200, 404, 415), route
+        else:
+            assert problem(answer) == (403, "forbidden"), route
+
+
 @pytest.mark.parametrize(("method", "path"), KEYED)
 def test_another_tenant_sees_nothing(api, client, owned, method, path):
     if "{" in path:
@@ -77,10 +111,12 @@ def test_another_tenant_cannot_apply_a_selection_or_cancel_a_running_job(api, cl
     assert api.client.ended(job_id)["status"] == "succeeded"
 
 
-def test_a_request_without_a_key_is_refused_before_its_body_is_sent(api):
-    with socket.create_connection((HOST, api.port), timeout=20) as connection:
-        connection.sendall(b"POST /rank HTTP/1.1\r\nHost: x\r\nContent-Length: 1000000\r\n\r\n")
-        assert connection.recv(100).startswith(b"HTTP/1.1 401")
+def test_a_key_that_may_not_submit_is_refused_before_the_body_is_sent(api, store):
+    for key, status in [("wrong", b"401"), (keys.create(store, "early", role="reader"), b"403")]:
+        head = f"POST /rank HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\n"
+        with socket.create_connection((HOST, api.port), timeout=20) as connection:
+            connection.sendall(f"{head}Content-Length: 1000000\r\n\r\n".encode())
+            assert connection.recv(100).startswith(b"HTTP/1.1 " + status)
 
 
 def test_the_docs_need_no_key_and_no_other_host(api):

@@ -104,6 +104,22 @@ def test_waiting_answers_when_the_job_ends_or_the_time_is_up(client):
     assert client.job(slow.json()["id"], wait=30)["status"] == "succeeded"
 
 
+def test_a_second_prefer_header_is_read(client):
+    headers = [("Prefer", "respond-async"), ("Prefer", "wait=60")]
+    job_id = client.start(seed=stuck(0.5))
+    assert client.get(f"/jobs/{job_id}", headers=headers).json()["status"] == "succeeded"
+
+
+def test_an_offer_of_http2_as_java_makes_it_is_declined_quietly(api, client):
+    offer = {
+        "Connection": "Upgrade, HTTP2-Settings",
+        "Upgrade": "h2c",
+        "HTTP2-Settings": "AAEAAEAA",
+    }
+    assert client.submit(headers=offer).status_code == 202
+    assert "upgrade" not in api.log.lower()
+
+
 def test_waiting_requests_do_not_hold_up_others(client):
     job_id = client.start_stuck(60)
     with ThreadPoolExecutor(60) as pool:
@@ -157,7 +173,9 @@ def test_an_idempotency_key_gives_one_job_also_to_requests_at_once(client):
 @pytest.mark.parametrize(("form", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet)])
 def test_a_transform_gives_the_selected_columns_until_it_expires(client, store, form, read):
     ranked = client.run(cutoff="2")
-    job = client.run("transform", job_id=ranked["id"], format=form)
+    request = {"job_id": ranked["id"], "format": form, "headers": {"Idempotency-Key": "march"}}
+    job = client.run("transform", **request)
+    assert client.submit("transform", **request).json()["id"] == job["id"]
     url = f"/jobs/{job['id']}/output"
     output = read(io.BytesIO(client.get(url).raise_for_status().content))
     selected = ranked["result"]["selected"]
@@ -172,6 +190,7 @@ def test_a_transform_gives_the_selected_columns_until_it_expires(client, store, 
     assert problem(client.get(url)) == (410, "output_expired")
     until(lambda: not any(job["id"] in name for name in store.files.sizes()), 10)
     assert problem(client.get(url)) == (410, "output_expired")
+    assert client.get(client.run("transform", **request)["links"]["output"]).is_success
 
 
 def test_a_transform_needs_a_succeeded_job_that_selects(client):

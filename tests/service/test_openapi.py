@@ -49,3 +49,14 @@ def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(api, store, 
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert run.returncode == 0, run.stdout + run.stderr
     assert not api.events("request error")
+
+
+def test_each_errors_example_is_of_its_own_status():
+    examples = [
+        (int(status), answer["content"]["application/problem+json"]["example"]["status"])
+        for operations in openapi.document()["paths"].values()
+        for operation in operations.values()
+        for status, answer in operation["responses"].items()
+        if int(status) >= 400
+    ]
+    assert examples and all(status == shown for status, shown in examples)

@@ -3,7 +3,7 @@ import stat
 import pytest
 from sqlalchemy import select
 
-from clinrank_store import keys, tables
+from clinrank_store import keys, sessions, tables
 from clinrank_store.errors import Conflict, NotFound
 from tests.store.helpers import at_once, move_back
 
@@ -43,3 +43,24 @@ def test_the_first_key_is_made_once_and_stays_revoked(store):
     keys.revoke(store, keys.FIRST_KEY)
     keys.create_first(store, path)
     assert [key.live for key in keys.listed(store)] == [False]
+
+
+def test_a_rotated_key_keeps_its_role(store):
+    keys.create(store, "board", role="reader")
+    assert keys.identify(store, keys.rotate(store, "board", None, 0)).role == "reader"
+
+
+@pytest.mark.parametrize("ending", ["sign out", "time", "revoked key"])
+def test_a_session_stands_for_its_key_until_either_ends(store, ending):
+    key = keys.create(store, "anna", "north", "analyst")
+    assert sessions.begin(store, "wrong", 60) is None
+    token = sessions.begin(store, key, 60)
+    assert sessions.identify(store, token) == keys.identify(store, key)
+    assert keys.identify(store, token) is None
+    assert token not in repr(store.db.read(select(tables.sessions)))
+    {
+        "sign out": lambda: sessions.end(store, token),
+        "time": lambda: move_back(store, tables.sessions.c.expires_at, 61),
+        "revoked key": lambda: keys.revoke(store, "anna"),
+    }[ending]()
+    assert sessions.identify(store, token) is None

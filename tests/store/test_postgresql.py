@@ -59,7 +59,7 @@ def test_behind_pgbouncer_each_query_gets_its_own_rows(postgres, tmp_path, mode,
 
             def read_all():
                 for job_id in job_ids:
-                    assert json.loads(jobs.get(store, "north", job_id).result) == job_id
+                    assert json.loads(jobs.get(store, "north", job_id).small_result) == job_id
                     assert store.db.read(select(tables.installation)) == [(store.installation,)]
 
             at_once(8, read_all)
@@ -82,7 +82,7 @@ def test_a_database_that_is_not_utf8_keeps_any_result(postgres, tmp_path, encodi
     with opened(url, tmp_path) as store:
         job_id = submit(store).id
         leases.succeed(store, leases.claim(store), json.dumps(result, ensure_ascii=False))
-        assert json.loads(jobs.get(store, "north", job_id).result) == result
+        assert json.loads(jobs.get(store, "north", job_id).small_result) == result
 
 
 @pytest.mark.parametrize("scheme", ["postgresql", "postgres", "postgresql+pg8000"])

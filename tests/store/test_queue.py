@@ -1,6 +1,6 @@
 import pytest
 
-from clinrank_store import datasets, jobs, leases, tables
+from clinrank_store import audit, datasets, jobs, leases, tables
 from clinrank_store.errors import Conflict, KeyReused, NotFound, QueueFull
 from tests.store.helpers import NORTH, SOUTH, at_once, dataset, move_back, submit
 
@@ -57,7 +57,7 @@ def test_an_earlier_attempt_can_change_nothing(store):
 
     assert leases.succeed(store, current, '"current"')
     assert leases.succeed(store, current, '"twice"') is None
-    assert jobs.get(store, "north", job_id).result == '"current"'
+    assert jobs.get(store, "north", job_id).small_result == '"current"'
 
 
 def test_a_job_fails_when_lost_three_times_but_not_when_handed_back(store):
@@ -140,3 +140,23 @@ def test_pages_give_each_job_once_even_when_times_tie(store):
         seen += [job.id for job in rows]
     assert cursor is None
     assert sorted(seen) == sorted(submitted)
+
+
+def test_a_key_outlasts_an_upgrade_that_adds_a_field_to_the_spec(store):
+    before = submit(store, spec='{"seed":0}', idempotency_key="night-1")
+    upgraded = {"normalise_spec": lambda spec: spec.replace("}", ',"new":null}')}
+    after = submit(store, spec='{"seed":0,"new":null}', idempotency_key="night-1", **upgraded)
+    assert after.id == before.id
+
+
+def test_a_further_dataset_is_the_tenants_own_audited_and_kept_while_in_use(store):
+    events = dataset(store)
+    with pytest.raises(NotFound):
+        submit(store, SOUTH, further_dataset_ids=[events.id])
+    job = submit(store, further_dataset_ids=[events.id])
+    assert [e.action for e in audit.entries(store, subject=events.id)][-1] == "dataset.use"
+    assert jobs.page(store, "north", where=jobs.Filter(dataset_id=events.id)).rows[0].id == job.id
+    with pytest.raises(Conflict):
+        datasets.erase(store, NORTH, events.id)
+    jobs.cancel(store, NORTH, job.id)
+    datasets.erase(store, NORTH, events.id)

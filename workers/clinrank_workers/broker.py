@@ -1,16 +1,21 @@
 """Redis, through Celery. It carries only job ids, and may lose them."""
 
 import logging
+import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlsplit
 
 from celery import Celery
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
+from redis.connection import parse_url
 from redis.retry import Retry
 
+from clinrank.core.errors import InputError
 from clinrank_workers.worker import Notify
 
 log = logging.getLogger(__name__)
@@ -19,18 +24,66 @@ TASK = "clinrank.drain"
 _TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
 _REST_SECONDS = 3
 
+_ADDRESS = ("host", "port", "db", "username", "password", "connection_class")
+_TRANSPORT = (
+    "client_name",
+    "health_check_interval",
+    "max_connections",
+    "retry_on_timeout",
+    "socket_connect_timeout",
+    "socket_keepalive",
+    "socket_timeout",
+)
+_TLS = (
+    "ssl_ca_certs",
+    "ssl_ca_path",
+    "ssl_cert_reqs",
+    "ssl_certfile",
+    "ssl_check_hostname",
+    "ssl_ciphers",
+    "ssl_keyfile",
+    "ssl_password",
+)
 
-def celery_app(url: str, installation: str, **transport_options: object) -> Celery:
-    if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
-        url += ("&" if "?" in url else "?") + "ssl_cert_reqs=required"  # kombu would trust anyone
-    app = Celery("clinrank", broker=url, set_as_current=False)
+
+def redis_options(url: str) -> dict[str, Any]:
+    """Return the URL's address and options. Celery's parser differs, so it never sees the URL."""
+    try:
+        options = parse_url(url)
+    except ValueError:
+        raise InputError("invalid_setting", "CLINRANK_BROKER_URL is not a valid URL.") from None
+    for name in options.keys() - {*_ADDRESS, *_TRANSPORT, *(_TLS if _has_tls(url) else ())}:
+        detail = f"CLINRANK_BROKER_URL has the option {name!r}, which cannot be used here."
+        raise InputError("invalid_setting", detail)
+    return options
+
+
+def celery_app(url: str, installation: str, **transport_defaults: object) -> Celery:
+    # Celery would let these variables, meant for another program, override the URL given here.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    options = redis_options(url)
+    user, password = (quote(options.get(name, ""), safe="") for name in ("username", "password"))
+    address = urlsplit(url).netloc.rpartition("@")[2]
+    app = Celery("clinrank", set_as_current=False)
     app.conf.update(
+        broker_url=f"redis://{user}:{password}@{address}/{options.get('db', 0)}",
+        broker_transport_options=transport_defaults | _only(options, _TRANSPORT),
         task_default_queue=f"clinrank-{installation}",
         task_ignore_result=True,
         task_publish_retry=False,
-        broker_transport_options=transport_options,
     )
+    if _has_tls(url):
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": "required"} | _only(options, _TLS)
     return app
+
+
+def _has_tls(url: str) -> bool:
+    return url.startswith("rediss://")
+
+
+def _only(options: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in names}
 
 
 class Broker:

@@ -18,8 +18,8 @@ from queue import SimpleQueue
 
 from clinrank.core import progress
 from clinrank.core.errors import InputError
-from clinrank_store.errors import StorageFull, StoreError, Unavailable
-from clinrank_store.files import NO_SPACE, Files, open_files
+from clinrank_store.errors import NO_SPACE, StorageFull, StoreError, Unavailable
+from clinrank_store.files import Files, open_files
 from clinrank_workers import logs
 from clinrank_workers.messages import Begun, Failed, Progress, Ready, Succeeded, Task, Threads
 

@@ -1,17 +1,13 @@
 """How this machine's cores and memory are shared between jobs."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
-from math import ceil
-from pathlib import Path
 
 import psutil
 
 from clinrank.core import threads
 from clinrank_store.settings import Settings
-
-_CGROUP = Path("/sys/fs/cgroup")
+from clinrank_workers import cgroups
 
 
 @dataclass(frozen=True)
@@ -32,15 +28,10 @@ def capacity(settings: Settings) -> Capacity:
 
 
 def _cores() -> int:
-    if not os.environ.get("CLINRANK_THREADS"):
-        with suppress(OSError, ValueError):  # no container, or no quota
-            quota, period = map(int, (_CGROUP / "cpu.max").read_text().split())
-            return min(threads.count(), ceil(quota / period))
-    return threads.count()
+    if os.environ.get("CLINRANK_THREADS"):
+        return threads.count()
+    return int(min(threads.count(), cgroups.core_limit()))
 
 
-def _memory() -> int:
-    total = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        return min(total, int((_CGROUP / "memory.max").read_text()))
-    return total
+def _memory() -> float:
+    return min(psutil.virtual_memory().total, cgroups.memory_limit())

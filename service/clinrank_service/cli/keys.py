@@ -1,7 +1,7 @@
 """`clinrank keys`."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,16 +12,23 @@ app = typer.Typer(help="Create, list, rotate and revoke API keys.", no_args_is_h
 Name = Annotated[str, typer.Argument(help="What the key is for, such as nightly-etl.")]
 NameOrId = Annotated[str, typer.Argument(help="The key's name or id, as `list` shows them.")]
 Tenant = Annotated[str, typer.Option(help="Keys of one tenant share its jobs and datasets.")]
+RoleName = Annotated[
+    Literal["full", "analyst", "reader"],
+    typer.Option(
+        help="`analyst` submits jobs and reads results, but gets no patient rows and deletes"
+        " nothing. `reader` only reads results."
+    ),
+]
 Among = Annotated[str | None, typer.Option(help="Needed if several tenants use the name.")]
 
 
 @app.command()
-def create(name: Name, tenant: Tenant = "default") -> None:
+def create(name: Name, tenant: Tenant = "default", role: RoleName = "full") -> None:
     """Print a new key. It is shown only this once."""
-    from clinrank_store import keys
+    from clinrank_store import keys, tables
 
     with opened_store() as store:
-        print(keys.create(store, name, tenant))
+        print(keys.create(store, name, tenant, tables.Role(role)))
 
 
 @app.command("list")
@@ -29,12 +36,12 @@ def list_keys() -> None:
     """List the keys, without their secrets."""
     from clinrank_store import keys
 
-    lines = [("ID", "TENANT", "NAME", "CREATED", "STATE")]
+    lines = [("ID", "TENANT", "NAME", "ROLE", "CREATED", "STATE")]
     with opened_store() as store:
         for key in keys.listed(store):
             ending = "works until" if key.live else "revoked"
             state = "active" if key.ends_at is None else f"{ending} {_time(key.ends_at)}"
-            lines.append((key.id, key.tenant, key.name, _time(key.created_at), state))
+            lines.append((key.id, key.tenant, key.name, key.role, _time(key.created_at), state))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -23,11 +23,18 @@ def opened_store() -> Iterator["Store"]:
     os.umask(0o077)
     try:
         Limits()  # the engine reads these with each job, which would be too late to complain
-        store = open_store(Settings())
+        settings = Settings()
+        if settings.broker_url:
+            from clinrank_workers.broker import redis_options
+
+            redis_options(settings.broker_url)
+        store = open_store(settings)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         detail = f"CLINRANK_{str(error['loc'][0]).upper()} is not valid. {error['msg']}."
         raise InputError("invalid_setting", detail) from None
+    except InputError:
+        raise
     except (ArgumentError, ValueError):
         raise InputError("invalid_setting", "CLINRANK_DATABASE_URL is not a valid URL.") from None
     except OSError as error:

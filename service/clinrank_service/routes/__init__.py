@@ -11,6 +11,6 @@ _NEED_A_KEY = (submit.router, jobs.router, report.router, datasets.router, servi
 def api() -> APIRouter:
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
     for keyed in _NEED_A_KEY:
-        router.include_router(keyed, responses=documented(401, 429, 503))
+        router.include_router(keyed, responses=documented(401, 403, 429, 503))
     router.include_router(service.probes)
     return router

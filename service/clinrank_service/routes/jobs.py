@@ -3,18 +3,18 @@
 import json
 import time
 from email.utils import formatdate
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from clinrank_service import downloads, results
-from clinrank_service.context import Caller, Cursor, JobId, PageSize, Wait
+from clinrank_service.context import Analyst, FullAccess, JobId, Reader, Wait
+from clinrank_service.filters import JobQuery
 from clinrank_service.problems import Refusal, documented
-from clinrank_service.views import Job, JobPage, JobSummary, Kind, job_response
+from clinrank_service.rendering import formats
+from clinrank_service.views import Job, JobPage, JobSummary
 from clinrank_store import audit, jobs
 from clinrank_store.errors import Conflict
-from clinrank_store.tables import Status
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -22,35 +22,30 @@ _OUTPUT_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 
 
 @router.get("", responses=documented(422))
-def list_jobs(
-    call: Caller,
-    status: Annotated[Status | None, Query()] = None,
-    kind: Annotated[Kind | None, Query()] = None,
-    cursor: Cursor = None,
-    limit: PageSize = 50,
-) -> JobPage:
+def list_jobs(call: Reader, query: JobQuery) -> JobPage:
     """Newest first, without results."""
-    rows, next_cursor = jobs.page(call.store, call.tenant, cursor, limit, status, kind)
-    return JobPage(items=[JobSummary.of(job) for job in rows], next_cursor=next_cursor)
+    query.require_only_known(call.request)
+    page = jobs.page(call.store, call.tenant, query.cursor, query.limit, query.for_store())
+    items = [JobSummary.of(job, call.root_path) for job in page.rows]
+    return JobPage(items=items, next_cursor=page.next_cursor)
 
 
-@router.get("/{job_id}", response_model=Job, responses=documented(404))
-async def get_job(call: Caller, job_id: JobId, wait: Wait) -> Response:
+@router.get("/{job_id}", response_model=Job, responses=documented(404, 507))
+async def get_job(call: Reader, job_id: JobId, wait: Wait) -> Response:
     """The answer is 200 also for a failed job."""
-    job = await results.when_ended(call, job_id, time.monotonic() + wait)
-    return await run_in_threadpool(results.shown, call, job) if job.result else job_response(job)
+    return await results.job_response(call, await results.when_ended(call, job_id, wait))
 
 
-@router.post("/{job_id}/cancel", response_model=Job, responses=documented(404))
-def cancel_job(call: Caller, job_id: JobId) -> Response:
+@router.post("/{job_id}/cancel", response_model=Job, responses=documented(404, 507))
+async def cancel_job(call: Analyst, job_id: JobId) -> Response:
     """A job that has already ended stays as it is."""
-    job = jobs.cancel(call.store, call.actor, job_id)
+    await run_in_threadpool(jobs.cancel, call.store, call.actor, job_id)
     call.endings.ended(job_id)
-    return results.shown(call, job)
+    return await get_job(call, job_id, wait=0)
 
 
 @router.delete("/{job_id}", status_code=204, responses=documented(404))
-def delete_job(call: Caller, job_id: JobId) -> None:
+def delete_job(call: FullAccess, job_id: JobId) -> None:
     """Stop the job, and erase it with its table, result, selection and output."""
     jobs.erase(call.store, call.actor, job_id)
     call.endings.ended(job_id)
@@ -59,12 +54,13 @@ def delete_job(call: Caller, job_id: JobId) -> None:
 @router.get(
     "/{job_id}/result.csv",
     response_class=Response,
-    responses=downloads.documented("text/csv") | documented(404, 409),
+    responses=downloads.documented("text/csv") | documented(404, 409, 507),
 )
-def get_result_csv(call: Caller, job_id: JobId) -> Response:
+async def get_result_csv(call: Reader, job_id: JobId) -> Response:
     """The result's main table. Text that a spreadsheet would run gets a leading apostrophe."""
-    job, result = results.read_result(call, job_id, "job.read_csv")
-    return downloads.spreadsheet(result.to_frame(), f"{job.kind}-{job_id}.csv")
+    [job] = await run_in_threadpool(results.read_succeeded, call, "job.read_csv", job_id)
+    headers = downloads.attachment(f"{job.kind}-{job_id}.csv")
+    return await results.rendered(call, formats.result_csv, [job], "text/csv", headers)
 
 
 @router.get(
@@ -72,7 +68,7 @@ def get_result_csv(call: Caller, job_id: JobId) -> Response:
     response_class=Response,
     responses=downloads.documented(*_OUTPUT_TYPES.values()) | documented(404, 409, 410),
 )
-def get_output(call: Caller, job_id: JobId) -> Response:
+def get_output(call: FullAccess, job_id: JobId) -> Response:
     """A transform's table, in its input's row order, until the job's `expires_at`."""
     job = jobs.get_succeeded(call.store, call.tenant, job_id)
     if not job.source_job_id:

@@ -1,33 +1,39 @@
-"""A job's report."""
+"""The pages that show results."""
 
-import json
+from collections.abc import Sequence
 
-from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
 
-from clinrank_service import results
-from clinrank_service.context import Call, Caller, JobId
+from clinrank_service import downloads, results
+from clinrank_service.context import Call, JobId, Reader
 from clinrank_service.problems import documented
+from clinrank_service.rendering import formats
+from clinrank_store.database import Row
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
-# Charts are drawn one at a time, and reports that wait must not hold the threads of other requests.
-_REPORT_THREADS = CapacityLimiter(1)
+# Charts are styled inline. The page states the same policy, for when it is opened as a file.
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none';"
+    " frame-ancestors 'none'"
+)
 
 
-@router.get("/{job_id}/report", response_class=HTMLResponse, responses=documented(404, 409))
-async def get_report(call: Caller, job_id: JobId) -> HTMLResponse:
+@router.get(
+    "/{job_id}/report",
+    response_class=Response,
+    responses=downloads.documented("text/html") | documented(404, 409, 507),
+)
+async def get_report(call: Reader, job_id: JobId) -> Response:
     """One HTML file that works offline. A browser can give the key as a Basic password."""
-    return await to_thread.run_sync(_report, call, job_id, limiter=_REPORT_THREADS)
+    [job] = await run_in_threadpool(results.read_succeeded, call, "job.read_report", job_id)
+    return await _page(call, formats.report, [job], f"{job.kind}-{job_id}.html")
 
 
-def _report(call: Call, job_id: str) -> HTMLResponse:
-    from clinrank_service.report.page import POLICY, render
-
-    job, result = results.read_result(call, job_id, "job.read_report")
+async def _page(call: Call, format: formats.Format, jobs: Sequence[Row], name: str) -> Response:
     headers = {
-        "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
-        "Content-Disposition": f'inline; filename="{job.kind}-{job_id}.html"',
+        "Content-Security-Policy": _POLICY,
+        "Content-Disposition": f'inline; filename="{name}"',
     }
-    return HTMLResponse(render(result, json.loads(job.spec)), headers=headers)
+    return await results.rendered(call, format, jobs, "text/html", headers)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from clinrank.jobs import Catalogue, catalogue
-from clinrank_service.context import Service
+from clinrank_service.context import Reader, Service
 from clinrank_service.problems import documented
 
 router = APIRouter(tags=["service"])
@@ -25,7 +25,7 @@ class Readiness(BaseModel):
 
 
 @router.get("/methods")
-def list_methods() -> Catalogue:
+def list_methods(_: Reader) -> Catalogue:
     """What a spec can name."""
     return catalogue()
 
@@ -35,9 +35,9 @@ def list_methods() -> Catalogue:
     response_class=Response,
     responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
 )
-def get_metrics(request: Request) -> Response:
+def get_metrics(call: Reader) -> Response:
     """For Prometheus."""
-    return Response(request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(call.request.app.state.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @probes.get("/healthz")

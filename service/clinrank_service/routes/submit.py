@@ -1,6 +1,5 @@
 """POST /rank, /profile, /evaluate and /transform: one route for each kind of job."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,11 +10,11 @@ from fastapi import APIRouter, Header, Response
 from starlette.concurrency import run_in_threadpool
 
 from clinrank.jobs import KINDS
-from clinrank_service import bodies, intake, results
-from clinrank_service.context import Call, Caller, Wait
+from clinrank_service import bodies, forms, intake, results
+from clinrank_service.context import Analyst, Call, Wait
 from clinrank_service.problems import documented
 from clinrank_service.request_schemas import job_body
-from clinrank_service.views import Job, job_response
+from clinrank_service.views import Job
 from clinrank_store import submissions
 from clinrank_store.database import Row
 from clinrank_store.errors import Unavailable
@@ -51,13 +50,13 @@ async def _submit(call: Call, kind: str, wait: int, key: str) -> Response:
         body = await bodies.read_json(request, settings)
         job = await _accept(call, partial(intake.from_json, call, kind, body, key))
     else:
-        async with bodies.read_form(request, settings) as form:
+        async with forms.read_form(request, settings) as form:
             job = await _accept(call, partial(intake.from_form, call, kind, form, key))
     if wait and job.status in ACTIVE:
         with suppress(Unavailable):  # the job is accepted, and the client must learn its id
-            job = await results.when_ended(call, job.id, time.monotonic() + wait)
-    response = job_response(job, 202 if job.status in ACTIVE else 200)
-    response.headers["Location"] = f"/jobs/{job.id}"
+            job = await results.when_ended(call, job.id, wait)
+    response = await results.job_response(call, job, 202 if job.status in ACTIVE else 200)
+    response.headers["Location"] = f"{call.root_path}/jobs/{job.id}"
     return response
 
 
@@ -86,7 +85,7 @@ def _add_route(kind: str) -> None:
         },
         openapi_extra=job_body(kind),
     )
-    async def submit(call: Caller, wait: Wait, idempotency_key: IdempotencyKey = "") -> Response:
+    async def submit(call: Analyst, wait: Wait, idempotency_key: IdempotencyKey = "") -> Response:
         """A table sent with the job is erased when the job ends."""
         return await _submit(call, kind, wait, idempotency_key)
 
