@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ class Flags(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A table as its file holds it. A later stage returns a changed copy, with `replace`.
+    """A table as its file holds it. A later stage returns a changed copy, with `but`.
 
     A column of `frame` has one of these types, and null for an empty cell:
 
@@ -64,6 +64,10 @@ class Cells:
     @property
     def names(self) -> list[str]:
         return self.frame.columns + (self.flags.names if self.flags else [])
+
+    def but(self, **changes: Any) -> Self:
+        """Return the cells with these fields changed."""
+        return replace(self, **changes)
 
     def where(self, row: int) -> str:
         """Name a row as a message should, such as `line 12`."""
