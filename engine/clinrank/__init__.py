@@ -4,28 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from clinrank.api import evaluate, profile, rank, transform
     from clinrank.core.errors import InputError
-    from clinrank.evaluation import evaluate
-    from clinrank.loading.profile import profile
-    from clinrank.selection.ranking import rank
+    from clinrank.core.limits import Limits
     from clinrank.selection.selector import Selector
 
-__all__ = ["InputError", "Selector", "evaluate", "profile", "rank"]
+__all__ = ["InputError", "Limits", "Selector", "evaluate", "profile", "rank", "transform"]
 
-# Loaded on first use, so that importing the package costs nothing.
+# Names load on first use, so that importing the package costs nothing. The rest are in `api`.
 _HOMES = {
     "InputError": "clinrank.core.errors",
+    "Limits": "clinrank.core.limits",
     "Selector": "clinrank.selection.selector",
-    "evaluate": "clinrank.evaluation",
-    "profile": "clinrank.loading.profile",
-    "rank": "clinrank.selection.ranking",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'clinrank' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_HOMES.get(name, "clinrank.api")), name)
 
 
 def __dir__() -> list[str]:

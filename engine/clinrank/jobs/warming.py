@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from clinrank.core.outcome import Target
-from clinrank.evaluation import evaluate
+from clinrank.jobs.registry import run
 from clinrank.methods import RANKERS
-from clinrank.selection.ranking import rank
 from clinrank.selection.spec import DEFAULT_METHODS
 
 _ROWS = 120
@@ -27,9 +26,9 @@ def warm_up(everything: bool = False) -> None:
         file = _made_up().drop(unused).write_csv().encode()
         for name in names:
             if target in RANKERS[name].targets:
-                rank(file, methods=[name], bootstraps=2, **spec)
+                run("rank", file, {"methods": [name], "bootstraps": 2, **spec})
         if everything and target is Target.BINARY:
-            evaluate(file, classifiers=["random_forest", "mlp"], validation={"folds": 2}, **spec)
+            run("evaluate", file, {"validation": {"folds": 2}, **spec})
 
 
 def _made_up() -> pl.DataFrame:
