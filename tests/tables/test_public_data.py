@@ -13,7 +13,7 @@ VESSELS = ["cxmain", "laddist", "ladprox", "lmt", "om1", "rcadist", "rcaprox"]
     ("file", "target", "spec", "events", "features"),
     [
         ("pima_te.csv", "type", {}, 109, 7),
-        ("melanoma.csv", "ulcer", {}, 90, 5),
+        ("melanoma.csv", "ulcer", {}, 90, 4),
         ("spam7.csv", "yesno", {}, 1813, 6),
         ("biopsy.csv", "class", {}, 241, 9),
         ("framingham.csv", "TenYearCHD", {}, 644, 15),
@@ -23,7 +23,7 @@ VESSELS = ["cxmain", "laddist", "ladprox", "lmt", "om1", "rcadist", "rcaprox"]
         ("statlog_heart.arff", "class", {}, 120, 13),
         ("processed.cleveland.data", "column_14", {"negative": 0, "read": {"header": 0}}, 139, 13),
         ("cleveland.csv", "num", {"positive": [1, 2, 3, 4]}, 139, 13),
-        ("cleveland_unprocessed.csv", "num", {"negative": 0}, 125, 48),
+        ("cleveland_unprocessed.csv", "num", {"negative": 0}, 125, 41),
         ("arrhythmia.csv", "class", {"negative": 1}, 207, 262),
         ("arrhythmia.arff", "class", {"negative": 1}, 207, 262),
     ],
@@ -49,10 +49,10 @@ def test_the_kidney_datas_honest_signs_stay(missing):
     assert warned(dataset, "leakage") == ["hemo", "pcv"]
 
 
-def test_clevelands_vessels_get_one_warning_and_its_codes_are_all_found():
+def test_clevelands_vessels_are_set_aside_and_its_codes_are_all_found():
     path = shared("data/cleveland_unprocessed.csv")
     dataset = loaded(path, "num", negative=0)
-    assert [w.columns for w in dataset.report.warnings if w.code == "leakage"] == [VESSELS]
+    assert {reasons(dataset)[name] for name in VESSELS} == {"leakage"}
     assert not (dataset.table.values == -9).any()
 
 

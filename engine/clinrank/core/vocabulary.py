@@ -1,26 +1,18 @@
-"""What a cell's text says, whichever way it was typed."""
+"""The word lists of `vocabulary.toml`, and what a cell's text says by them."""
 
 import re
+import tomllib
 import unicodedata
+from importlib import resources
 
-# As exports write them. `None` is not among them: it is a real answer to many questions.
-MISSING_CODES = (
-    *("NA", "N/A", "NULL", "NaN", "?", ".", "na", "n/a", "null", "nan", "Null", "\\N", "<NA>"),
-    *("NaT", "n.a.", "(null)", "<null>", "[null]", "#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!"),
-    *("#REF!", "#NUM!", "#NAME?", "#NULL!"),
-)
-
+_SECTIONS = tomllib.loads((resources.files(__package__) / "vocabulary.toml").read_text("utf-8"))
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _WRAPPED = re.compile(r"""=?"([^"]*)"|'([^']*)'""")
-_DASHES = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+_BRACKETED = re.compile(r"\[[^\d\]]+\]|\([^\d)]{3,}\)")
 
 
 def clean(text: str) -> str:
-    """Without padding, wrapping quotes or invisible characters."""
+    """Return the text without padding, wrapping quotes or invisible characters."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     text = " ".join(text.split())
@@ -30,7 +22,7 @@ def clean(text: str) -> str:
 
 
 def fold(label: str) -> str:
-    """The same for clean labels that differ only in case, blanks, width or a last full stop."""
+    """Return one form for clean labels that differ only in case, spaces or a last full stop."""
     if not label.isascii():
         label = unicodedata.normalize("NFKC", label)
     if label.endswith(".") and label[-2:-1].isalpha():
@@ -38,50 +30,53 @@ def fold(label: str) -> str:
     return label.casefold().replace(" ", "")
 
 
-_FOLDED_MISSING = frozenset({"", *map(fold, MISSING_CODES)})
-_UNKNOWN = frozenset(
-    fold(word)
-    for word in (
-        *("unknown", "unk", "missing", "not known", "not recorded", "not available", "no data"),
-        *("not documented", "not reported", "not stated", "pending", "lost to follow-up"),
-        *("lost to follow up", "(blank)", "blank", "blank(s)", "undefined", "tbd", "??", "???"),
-    )
-)
-_NO_NUMBER = frozenset(
-    fold(word)
-    for word in (
-        *("not done", "not measured", "not tested", "not applicable", "nd", "n.d.", "n/d", "nr"),
-        *("not performed", "not evaluated", "not assessed", "not collected", "not taken", "tnp"),
-        *("nk", "refused", "declined", "cancelled", "canceled", "haemolysed", "hemolyzed", "qns"),
-        *("na", "k.a.", "..", "...", "*", "._", *(f".{letter}" for letter in "abcdmnruxz")),
-    )
-)
-_TOO_LOW = re.compile(
-    r"(<|below)(lod|l?loq|dl|detectionlimit)|bl[dq]|bdl|neg(ative)?|tnd|trace"
-    r"|(target)?(un|not|non-?)detect(ed|able)"
-)
+def number_label(value: float) -> str:
+    """Return `1` for 1.0, so that a class has one name in every format."""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
+
+
+def section(name: str) -> dict[str, list[str]]:
+    """Return each list of one section of the vocabulary, as it is written."""
+    return {key: list(map(clean, text.split(","))) for key, text in _SECTIONS[name].items()}
+
+
+def words(*entries: str) -> frozenset[str]:
+    """Return the folded words of these lists, which are named as in `names.patients`."""
+    found = (_SECTIONS[name][key] for name, key in (entry.split(".") for entry in entries))
+    return frozenset(fold(clean(word)) for text in found for word in text.split(","))
+
+
+MISSING_CODES = tuple(section("missing")["codes"])
+NULL_FLAVOURS = frozenset(section("missing")["null_flavours"])
+_MISSING = words("missing.codes") | {""}
+_NO_VALUE = words("missing.no_value")
+_UNKNOWN = _NO_VALUE | words("missing.unknown", "missing.lost")
+_NO_NUMBER = _UNKNOWN | words("missing.no_number", "missing.null_flavours")
 
 
 def is_missing(label: str) -> bool:
-    return fold(label) in _FOLDED_MISSING and label != "Na"  # sodium
+    """Tell whether the label is how a program writes an empty cell. `Na` is sodium."""
+    return fold(label) in _MISSING and label != "Na"
+
+
+def means_no_value(label: str) -> bool:
+    """Tell whether the label is how a registry writes that there is no value."""
+    return fold(label) in _NO_VALUE
 
 
 def means_unknown(label: str) -> bool:
-    """Words that are a level of a feature, but neither an outcome nor a patient."""
-    return fold(label).strip("[]") in _UNKNOWN
+    """Tell whether the label names neither an outcome nor a patient, as `Unknown` does."""
+    return fold(label) in _UNKNOWN or fold(label).strip("[]") in _UNKNOWN
 
 
 def means_no_number(label: str) -> bool:
-    """Words that are missing among numbers, though among labels they may be a level."""
-    bare = fold(label).strip("[]'")
-    return bare in _DASHES or bare in _UNKNOWN or bare in _NO_NUMBER
+    """Tell whether the label is missing where it stands among numbers, as `not done` is."""
+    return fold(label) in _NO_NUMBER or bool(_BRACKETED.fullmatch(label))
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def means_too_low(label: str) -> bool:
-    """A laboratory's words for less than it can measure."""
-    return bool(_TOO_LOW.fullmatch(fold(label)))
-
-
-def number_label(value: float) -> str:
-    """`1` for 1.0, so that a class has one name in every format."""
-    return str(int(value)) if value.is_integer() and abs(value) < 1e21 else repr(value)
+    return fold(label) in words("labels.too_low")

@@ -35,6 +35,13 @@ class Remarks:
     def about(self, column: str, topic: Topic, detail: str = "") -> None:
         self._details[topic][column] = detail
 
+    def add(self, other: "Remarks") -> None:
+        """Add what another stage has said."""
+        self._warnings += other._warnings
+        self._notes += other._notes
+        for topic, details in other._details.items():
+            self._details[topic] |= details
+
     def forget(self, columns: Container[str]) -> None:
         """Say nothing of how these columns were read, since nothing rests on it."""
         for topic, details in self._details.items():

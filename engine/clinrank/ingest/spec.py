@@ -6,7 +6,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from clinrank.core.errors import InputError
 from clinrank.core.outcome import Task
-from clinrank.core.schema import Spec
+from clinrank.core.schema import JobSpec
+from clinrank.ingest.events.spec import Events
+from clinrank.io.options import ReadOptions as ReadOptions
 
 
 def _as_text(label: Any) -> Any:
@@ -23,26 +25,7 @@ Names = Annotated[list[str], BeforeValidator(_as_list)]
 Missing = Literal["available", "drop_rows", "mean", "median"]
 
 
-class ReadOptions(Spec):
-    """Overrides of what is otherwise worked out from the file."""
-
-    sheet: str | None = None
-    """The workbook's sheet."""
-    header: bool = True
-    """False if the file has no header; columns are then `column_1` onwards."""
-    header_row: Annotated[int, Field(ge=1)] | None = None
-    """The line of the header, from 1."""
-    separator: Annotated[str, Field(pattern=r"^[\t !#-/:-@\[-`{-~\x01\x1f]$")] | None = None
-    """One ASCII character: a tab, a space or punctuation."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark; the other one then marks thousands."""
-    encoding: str | None = None
-    """Such as `cp1251` or `shift_jis`. Unicode and Windows-1252 need none."""
-    day_first: bool | None = None
-    """Whether 01/02/2024 is in February. Asked for only if the dates are used and do not tell."""
-
-
-class ReadingSpec(Spec):
+class ReadingSpec(JobSpec):
     """How a table is read and screened, with or without an outcome."""
 
     target: str | None = None
@@ -84,6 +67,8 @@ class ReadingSpec(Spec):
     """Covariates: rank by what a feature adds beyond them."""
     strata: str | None = None
     """The column of sites or matched sets. Patients are compared only within one."""
+    events: Events | None = None
+    """Event tables, such as laboratory results and diagnoses, from which to make features."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -129,6 +114,9 @@ class ReadingSpec(Spec):
         features = [name for name in self.features if "*" not in name]
         lists = self.include + self.categorical + self.numeric + features
         return [*self.reserved_columns(), *lists, *by_column]
+
+    def dataset_ids(self) -> list[str]:
+        return self.events.dataset_ids if self.events else []
 
     def protected_columns(self) -> list[str]:
         """The columns that screening must leave in."""
