@@ -2,7 +2,17 @@
 
 from clinrank.jobs.catalogue import Catalogue, catalogue
 from clinrank.jobs.kind import Finished, Inputs, JobKind
-from clinrank.jobs.registry import KINDS, run
+from clinrank.jobs.registry import KINDS, prepare, run
 from clinrank.jobs.warming import warm_up
 
-__all__ = ["KINDS", "Catalogue", "Finished", "Inputs", "JobKind", "catalogue", "run", "warm_up"]
+__all__ = [
+    "KINDS",
+    "Catalogue",
+    "Finished",
+    "Inputs",
+    "JobKind",
+    "catalogue",
+    "prepare",
+    "run",
+    "warm_up",
+]

@@ -19,7 +19,7 @@ KINDS = {
 }
 
 
-def run(
+def prepare(
     kind: str,
     source: Any,
     fields: Mapping[str, Any],
@@ -28,14 +28,20 @@ def run(
     selection: Selection | Mapping[str, Any] | None = None,
     output: Path | None = None,
     datasets: Mapping[str, Path] | None = None,
-) -> Finished:
-    """Check the fields of a spec, and run the job. `Inputs` describes most of the keywords.
+) -> tuple[Any, Inputs]:
+    """Return a job's checked spec and its `Inputs`, which describes most of the keywords.
 
     The service gives `datasets`, the file of each id in the spec. Without it, the spec may name
     local files itself.
     """
-    job, limits = KINDS[kind], limits or Limits()
+    job = KINDS[kind]
     spec = job.spec.parse(with_sources(fields, datasets))
     fitted = Selection.model_validate(selection) if job.applies_selection else None
-    with threads.using(limits.threads):
-        return job.run(spec, Inputs(source, limits, fitted, output))
+    return spec, Inputs(source, limits or Limits(), fitted, output)
+
+
+def run(kind: str, source: Any, fields: Mapping[str, Any], **keywords: Any) -> Finished:
+    """Run a whole job. The keywords are those of `prepare`."""
+    spec, inputs = prepare(kind, source, fields, **keywords)
+    with threads.using(inputs.limits.threads):
+        return KINDS[kind].run(spec, inputs)
