@@ -10,13 +10,13 @@ from pathlib import Path
 import pandas as pd
 
 import clinrank
-from clinrank.evaluation import EvaluateSpec
-from clinrank.evaluation.grid import run_grid
+from clinrank.core.limits import Limits
+from clinrank.evaluation import EvaluateSpec, plan
+from clinrank.evaluation.combining import gather
+from clinrank.evaluation.job import run_folds
+from clinrank.evaluation.planning import BASELINE
 from clinrank.evaluation.scoreboard import Scoreboard
-from clinrank.evaluation.subsets import Rankings, selectors
-from clinrank.loading.dataset import load
-from clinrank.models.folds import make_folds
-from clinrank.selection.fitting import prepare
+from clinrank.evaluation.subsets import Training
 
 VARIANT = ["method", "cutoff", "classifier"]
 
@@ -36,28 +36,22 @@ def arguments(description, known):
 
 def chosen_first(source, **fields):
     """Fill and select on all rows, and only then split them. Best first, like `inside_folds`."""
-    spec = EvaluateSpec.parse(fields)
-    dataset = load(source, spec)
-    outcome = dataset.outcome
-    folds = make_folds(dataset.table, outcome, spec.validation, spec.seed)
-    prepared = prepare(dataset.table, outcome, spec)
-    rankings = Rankings(prepared, spec)
-    baseline_only, runs = spec.model_copy(update={"methods": []}), []
-    for selector in selectors(spec):
-        table = prepared.table
-        if selector.method:
-            table = rankings.of(*selector).select(selector.cutoff).apply(dataset.table)
-            table = table.select(table.position[name] for name in sorted(table.names))
-        fitted = run_grid(table, outcome, folds, baseline_only)
-        runs += [replace(run, selector=selector) for run in fitted if run.error is None]
-    board = Scoreboard(runs, outcome, folds, spec)
-    clusters, voted = board.standings()
+    whole = plan(source, EvaluateSpec.parse(fields), Limits())
+    dataset = whole.dataset
+    all_rows = Training(dataset.table, dataset.outcome, whole.spec, whole.task.horizon)
+    baselines = [variant for variant in whole.variants if variant.selector == BASELINE]
+    runs = {}
+    for selector in dict.fromkeys(variant.selector for variant in whole.variants):
+        table = all_rows.selection(selector).apply(dataset.table)
+        table = table.select(table.position[name] for name in sorted(table.names))
+        reduced = replace(whole, dataset=replace(dataset, table=table), variants=baselines)
+        fitted, _ = gather(reduced, run_folds(reduced))
+        runs |= {(*selector, variant.learner): trials for variant, trials in fitted.items()}
+    board = Scoreboard(whole, list(runs.values()))
     means = {name: values.mean(axis=1) for name, values in board.by_fold.items()}
-    frame = pd.DataFrame([run.name for run in runs]).assign(n_features=board.sizes, **means)
-    for number, members in enumerate(clusters, start=1):
-        frame.loc[members, "cluster"] = number
-    order = [*voted, *(index for members in clusters[1:] for index in members)]
-    return _by_variant(frame.iloc[order])
+    frame = pd.DataFrame(list(runs), columns=VARIANT)
+    frame = frame.assign(n_features=board.sizes, cluster=board.clusters(), **means)
+    return _by_variant(frame.iloc[board.order])
 
 
 def inside_folds(source, **fields):

@@ -28,6 +28,7 @@ spec |= {
     "classifiers": ["knn", "linear_svm", "mlp", "decision_tree"],
     "missing": "mean",
     "threshold": "native",
+    "prefer": "vote",
     "cluster_on": "kappa",
     "vote_on": ["kappa", "accuracy", "roc_auc"],
 }

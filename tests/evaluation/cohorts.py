@@ -17,6 +17,17 @@ def cohort(rows=200, columns=6, *, outcome="binary", effect=1.0, shift=0.0, seed
     return pd.DataFrame(features, columns=[f"x{j:03}" for j in range(columns)]).assign(y=y)
 
 
+def survival_cohort(rows=400, columns=6, *, effect=1.0, seed=0):
+    """The first three columns bear on the hazard of `y`, and about 40% are censored."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        rng.normal(size=(rows, columns)), columns=[f"x{j:03}" for j in range(columns)]
+    )
+    event = rng.exponential(365, rows) / np.exp(effect * frame.iloc[:, :3] @ [0.8, -0.6, 0.4])
+    censored = rng.uniform(30, 1100, rows)
+    return frame.assign(days=np.minimum(event, censored), y=(event <= censored).astype(int))
+
+
 def variant(result, method, cutoff, classifier):
     [found] = [
         each

@@ -165,39 +165,3 @@ def test_folds_are_positions_in_the_input_also_when_rows_are_dropped():
     frame.loc[::9, "y"] = np.nan
     tested = np.concatenate([test for _, test in folds(frame, "y")])
     assert_array_equal(np.sort(tested), np.flatnonzero(frame["y"].notna()))
-
-
-@pytest.mark.parametrize("name", ["random_forest", "decision_tree", "extra_trees", "extra_tree"])
-@pytest.mark.parametrize(("rows", "columns", "classes"), [(40, 1, 2), (150, 30, 4), (4200, 5, 2)])
-def test_trees_predict_as_scikit_learns_do(name, rows, columns, classes):
-    rng = np.random.default_rng(rows)
-    x = rng.normal(size=(rows + 60, columns))
-    y = np.resize(np.arange(classes), len(x))
-    x[:, 0] += y
-    x[:, 1::3], x[:, 2::3] = x[:, 1::3] > 1, x[:, 2::3].round()  # ties, and constants in a node
-    ours, theirs = CLASSIFIERS[name].build(7), peer_model(PEER_CLASSIFIERS[name], 7)
-    if ours.count > 1:
-        ours.count = theirs.n_estimators = 8
-    found, expected = (m.fit(x[:rows], y[:rows]).predict_proba(x[rows:]) for m in (ours, theirs))
-    assert_array_equal(found, expected)
-
-
-@pytest.mark.parametrize("outcome", ["binary", "classes"])
-def test_the_network_predicts_as_scikit_learns_does(outcome):
-    frame = cohort(530, 3, outcome=outcome)  # with uneven batches
-    x = frame.drop(columns="y").to_numpy()
-    y = np.unique(frame["y"], return_inverse=True)[1].astype(np.int32)
-    ours, theirs = CLASSIFIERS["mlp"].build(7), peer_model(PEER_CLASSIFIERS["mlp"], 7)
-    found, expected = (m.fit(x[:470], y[:470]).predict_proba(x[470:]) for m in (ours, theirs))
-    assert (theirs.n_iter_ < 200) == (outcome == "binary")  # both ways of stopping
-    assert_allclose(found, expected, atol=1e-9)
-
-
-@pytest.mark.parametrize("outcome", ["binary", "classes"])
-def test_the_svm_scores_as_scikit_learns_does_where_rows_tie(outcome):
-    frame = cohort(1500, 3, outcome=outcome).round(0)
-    x, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
-    ours, theirs = CLASSIFIERS["svm"].build(7), peer_model(PEER_CLASSIFIERS["svm"], 7)
-    found, expected = (m.fit(x, y).decision_function(x) for m in (ours, theirs))
-    assert_allclose(found, expected, atol=1e-9)
-    assert len(np.unique(found, axis=0)) == len(np.unique(x, axis=0))

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from clinrank.evaluation import evaluate
 from clinrank.evaluation.choice import borda_order, scott_knott
 from clinrank.models import METRICS
-from clinrank.models.tally import rank_sums
+from clinrank.models.pairs import ranking_sums
 from tests.evaluation.cohorts import cohort, variant
 from tests.support import reference
 
@@ -52,7 +52,7 @@ def test_weights_act_as_repeated_rows():
     rng = np.random.default_rng(2)
     score, event = rng.integers(0, 12, 80).astype(float), (rng.random(80) < 0.3).astype(float)
     weights = rng.poisson(1, (80, 6))
-    sums = rank_sums(score[None, None], event[None], weights.astype(float))
+    sums = ranking_sums(score[None, None], event[None], weights.astype(float))
     for name, peer in (("roc_auc", roc_auc_score), ("pr_auc", average_precision_score)):
         expected = [peer(event.repeat(times), score.repeat(times)) for times in weights.T]
         assert_allclose(METRICS[name].of(sums)[0], expected)
@@ -69,7 +69,7 @@ def test_the_best_leads_the_vote_and_only_its_cluster_votes():
 
 def test_the_criteria_can_be_changed():
     spec = QUICK | {"classifiers": ["lda", "decision_tree"], "cluster_on": "brier"}
-    result = evaluate(cohort(300), "y", **spec, vote_on=["deviance"])
+    result = evaluate(cohort(300), "y", **spec, prefer="vote", vote_on=["deviance"])
     voted = [each.metrics["deviance"].mean for each in result.variants if each.cluster == 1]
     assert result.best.classifier == "lda"
     assert voted == sorted(voted)
@@ -82,13 +82,16 @@ def test_a_single_split_has_no_clusters():
     assert result.best.metrics["roc_auc"].sd is None
 
 
-def test_correction_removes_the_winners_luck_on_noise():
+@pytest.mark.parametrize(("prefer", "flattered"), [("vote", 0.55), ("fewest_columns", 0.51)])
+def test_correction_removes_the_winners_optimism_on_noise(prefer, flattered):
     spec = QUICK | {"cutoffs": [1, 2, 4, 8], "classifiers": ["decision_tree", "extra_tree"]}
     aucs = [
-        evaluate(cohort(100, 20, effect=0, seed=seed), "y", **spec).best.metrics["roc_auc"]
+        evaluate(cohort(100, 20, effect=0, seed=seed), "y", **spec, prefer=prefer).best.metrics[
+            "roc_auc"
+        ]
         for seed in range(24)
     ]
-    assert np.mean([auc.uncorrected for auc in aucs]) > 0.55
+    assert np.mean([auc.uncorrected for auc in aucs]) > flattered
     assert np.mean([auc.mean for auc in aucs]) == pytest.approx(0.5, abs=0.035)
     assert sum(auc.ci_low <= 0.5 <= auc.ci_high for auc in aucs) >= 22
 

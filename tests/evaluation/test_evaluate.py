@@ -7,9 +7,11 @@ import pytest
 
 from clinrank import InputError
 from clinrank.core import progress
-from clinrank.evaluation import EvaluateResult, EvaluateSpec, evaluate, evaluate_with, folds, grid
+from clinrank.core.limits import Limits
+from clinrank.evaluation import EvaluateResult, EvaluateSpec, evaluate, evaluate_with, folds
 from clinrank.methods.registry import Ranker
 from clinrank.models import CLASSIFIERS
+from clinrank.models.fitted import FittedModel
 from tests.evaluation.cohorts import cohort, timeless, variant
 from tests.support import CASES, ROOT, shared
 
@@ -78,7 +80,6 @@ def test_row_order_column_order_and_threads_change_nothing(validation, monkeypat
     monkeypatch.setenv("CLINRANK_THREADS", "3")
     expected = timeless(evaluate(frame, "y", **spec))
     monkeypatch.setenv("CLINRANK_THREADS", "1")
-    monkeypatch.setattr(grid, "_CELLS_AT_ONCE", 6000)  # four folds, and then two
     shuffled = frame.sample(frac=1, random_state=1).iloc[:, ::-1]
     assert timeless(evaluate(shuffled, "y", **spec)) == expected
 
@@ -91,28 +92,30 @@ def test_methods_see_training_rows_only_and_once_a_fold(monkeypatch):
         return score(self, table, *rest)
 
     monkeypatch.setattr(Ranker, "score", spy)
+    monkeypatch.setenv("CLINRANK_THREADS", "1")
     evaluate(frame, "y", **QUICK, cutoffs=["1", "2", "3"])
     trained = [set(frame["x000"].iloc[train]) for train, _ in folds(frame, "y", **QUICK)]
     assert seen == [*trained, set(frame["x000"])]
 
 
 def test_each_distinct_subset_is_fitted_once_on_down_sampled_training_rows(monkeypatch):
-    fitted, predict = [], grid.predict
+    imbalances, fit = [], FittedModel.fit
 
-    def spy(learner, train, outcome, test, *rest):
-        fitted.append((np.ptp(outcome.class_sizes), len(test)))
-        return predict(learner, train, outcome, test, *rest)
+    def spy(learner, encoder, matrix, task, *rest):
+        imbalances.append(np.ptp(task.outcome.class_sizes))
+        return fit(learner, encoder, matrix, task, *rest)
 
-    monkeypatch.setattr(grid, "predict", spy)
+    monkeypatch.setattr(FittedModel, "fit", spy)
     spec = {"methods": ["anova_f", "pearson"], "cutoffs": [3, "50%", "all"]}
     result = evaluate(cohort(shift=-1.5), "y", **QUICK | spec, balance="downsample")
     assert len(result.variants) == 7
-    assert fitted == [(0, 50)] * 2 * 4
+    assert imbalances == [0] * (2 * 4 + 1)
+    assert result.best.metrics["observed_over_expected"].mean == pytest.approx(1, abs=0.15)
 
 
 def test_the_selection_is_the_best_variants_on_all_rows():
     spec = EvaluateSpec.parse(QUICK | {"target": "y", "cutoffs": ["3"], "keep": ["x059"]})
-    result, selection = evaluate_with(cohort(400, 60), spec)
+    result, selection = evaluate_with(cohort(400, 60), spec, Limits())
     assert result.best.selected == selection.selected == ["x000", "x001", "x002", "x059"]
     assert result.best.selected_in_folds["x000"] == 1
     assert set(selection.recipes) == set(selection.selected)
@@ -129,7 +132,6 @@ def test_all_runs_every_classifier_and_reports_those_that_fail():
     result = evaluate(cohort(250, shift=-2.5), "y", **spec)
     assert {each.classifier for each in result.variants} == set(CLASSIFIERS) - {"nu_svm"}
     assert {(each.classifier, each.code) for each in result.skipped} == {("nu_svm", "failed")}
-    assert "nu is infeasible" in result.skipped[0].reason
     assert "variants_skipped" in codes(result)
 
 
@@ -157,7 +159,7 @@ def test_a_cutoff_that_a_method_lacks_is_skipped_unless_it_is_the_only_one():
         ({"cluster_on": "auc"}, "unknown_metric", "_auc"),
         ({"cluster_on": "rmse"}, "unsupported_outcome", "roc_auc"),
         ({"classifiers": ["linear"]}, "unsupported_outcome", "logistic"),
-        ({"task": "survival", "time": "x005"}, "unsupported_outcome", "censoring"),
+        ({"classifiers": ["cox"]}, "unsupported_outcome", "logistic"),
         ({"cutoffs": [*range(1, 100)], "classifiers": "all"}, "too_many_variants", "2,800"),
     ],
 )
@@ -216,13 +218,14 @@ def test_nothing_is_shown_for_fewer_than_five_patients():
     assert "small_folds" in codes(result)
 
 
-def test_progress_rises_and_names_what_is_running():
+def test_progress_rises_and_names_what_is_running(monkeypatch):
+    monkeypatch.setenv("CLINRANK_THREADS", "1")
     heard = []
     with progress.listening(lambda fraction, stage: heard.append((fraction, stage))):
         evaluate(cohort(), "y", **QUICK | {"classifiers": ["lda", "knn"]})
     fractions, stages = zip(*heard, strict=True)
     assert np.diff(fractions).min() > -1e-12
-    assert {"fold 2 of 4: fitting knn", "selecting with anova_f, cut-off auto"} <= set(stages)
+    assert {"fold 2 of 4: fitting", "fold 3 of 4: selecting"} <= set(stages)
 
 
 def test_importing_loads_no_model_library():
@@ -233,13 +236,14 @@ def test_importing_loads_no_model_library():
 
 def test_libraries_load_before_threads_could_race_for_them():
     script = """
-import sys, clinrank
-from clinrank.evaluation import grid
-grid._fit = lambda *_: sys.exit(print(*sys.modules))
+import os, sys, clinrank
+from clinrank.evaluation import job
+job.run_fold = lambda *_: os._exit(print(*sys.modules, flush=True) or 0)
+os.environ["CLINRANK_THREADS"] = "2"
 clinrank.evaluate("examples/readmissions.csv", "readmit_30d", classifiers=["decision_tree"])
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=ROOT)
-    assert {b"sklearn", b"clinrank.models.trees"} <= set(loaded.stdout.split())
+    assert {b"sklearn", b"sklearn.tree"} <= set(loaded.stdout.split())
 
 
 def test_a_library_that_cannot_be_loaded_is_skipped(monkeypatch):

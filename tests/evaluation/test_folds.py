@@ -50,22 +50,25 @@ def test_a_noticed_patient_column_keeps_rows_together():
         assert not set(patient.iloc[train]) & set(patient.iloc[test])
 
 
-def test_a_temporal_split_tests_on_later_dates_and_new_patients():
+def test_a_temporal_split_keeps_returning_patients_and_scores_the_new_ones_apart():
     frame = with_dates(with_patients(cohort(900)))
     spec = {"validation": {"scheme": "temporal", "column": "admitted", "test_size": 0.6}}
     [(train, test)] = folds(frame, "y", group="patient", **spec)
     assert frame["admitted"].iloc[train].max() < frame["admitted"].iloc[test].min()
-    assert len(train) == pytest.approx(360, abs=15)
-    assert not set(frame["patient"].iloc[train]) & set(frame["patient"].iloc[test])
+    assert (len(train), len(train) + len(test)) == (pytest.approx(360, abs=15), 900)
     result = evaluate(frame, "y", group="patient", classifiers=["lda"], **spec)
-    assert "rows_outside_split" in [warning.code for warning in result.warnings]
+    new = ~frame["patient"].iloc[test].isin(frame["patient"].iloc[train])
+    assert result.best.new_patients.rows == new.sum() < len(test)
+    assert result.best.new_patients.metrics["roc_auc"].ci_low > 0.7
+    assert "returning_patients" in [warning.code for warning in result.warnings]
     assert "admitted" not in result.best.selected
 
 
-def test_a_temporal_split_with_no_new_patient_says_why_it_is_refused():
+def test_a_temporal_split_with_no_new_patient_has_no_score_for_them():
     frame = cohort().assign(patient=np.arange(200) % 50, day=np.arange(200))
-    with pytest.raises(InputError, match="patients who were trained on"):
-        folds(frame, "y", group="patient", validation={"scheme": "temporal", "column": "day"})
+    spec = {"validation": {"scheme": "temporal", "column": "day"}, "classifiers": ["lda"]}
+    new = evaluate(frame, "y", group="patient", **spec).best.new_patients
+    assert (new.rows, new.metrics) == (0, {})
 
 
 @pytest.mark.parametrize(

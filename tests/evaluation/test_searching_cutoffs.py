@@ -5,11 +5,11 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.preprocessing import scale
 
-from clinrank import InputError, evaluate, rank
-from clinrank.models.folds import Validation, make_folds
-from clinrank.models.inner import SubsetScorer
+from clinrank import evaluate, rank
+from clinrank.models.splits import stratified_folds
+from clinrank.models.subset_scorer import SubsetScorer
 from clinrank.selection.cutoffs import firefly
-from tests.evaluation.cohorts import cohort, variant
+from tests.evaluation.cohorts import cohort, survival_cohort, variant
 from tests.samples import classes_of, continuous_of, table_of
 
 SEARCHES = pytest.mark.parametrize("cutoff", ["plateau", "firefly"])
@@ -20,12 +20,13 @@ def test_the_inner_score_is_scikit_learns(continuous):
     frame = cohort(outcome="continuous" if continuous else "binary")
     x, y = frame.drop(columns="y").to_numpy(), frame["y"].to_numpy()
     table, outcome = table_of(x), (continuous_of if continuous else classes_of)(y)
-    cv, chosen = make_folds(table, outcome, Validation(folds=5), 0), scale(x[:, [0, 4]])
+    cv, chosen = stratified_folds(table, outcome, 5, 0), scale(x[:, [0, 4]])
     if continuous:
         expected = r2_score(y, cross_val_predict(Ridge(), chosen, y, cv=cv))
     else:
         model = LogisticRegression(tol=1e-10)
-        expected = cross_val_score(model, chosen, y, cv=cv, scoring="roc_auc").mean()
+        aucs = cross_val_score(model, chosen, y, cv=cv, scoring="roc_auc")
+        expected = np.average(aucs, weights=[y[test].sum() * (1 - y[test]).sum() for _, test in cv])
     found = SubsetScorer(table, outcome, np.arange(6), 0).score(np.array([0, 4]))
     assert found == pytest.approx(expected, abs=1e-8)
 
@@ -72,10 +73,10 @@ def test_a_search_does_not_see_the_test_rows(cutoff):
 
 
 @SEARCHES
-def test_survival_is_refused(cutoff):
-    frame = cohort().assign(days=lambda frame: frame["x005"].abs() * 100 + 1)
-    with pytest.raises(InputError, match="censoring"):
-        rank(frame, "y", task="survival", time="days", cutoff=cutoff)
+@pytest.mark.parametrize(("effect", "expected"), [(1, ["x000", "x001", "x002"]), (0, [])])
+def test_it_takes_a_time_to_event(cutoff, effect, expected):
+    frame = survival_cohort(800, effect=effect)
+    assert rank(frame, "y", time="days", methods=["cox"], cutoff=cutoff).selected == expected
 
 
 @pytest.mark.parametrize("outcome", ["binary", "classes", "continuous"])

@@ -1,7 +1,8 @@
-"""Scott and Knott's clusters of variants, then a Borda count inside the best cluster.
+"""Which variants cannot be told apart from the best, and which of those wins.
 
-After Benhar, Idri and Hosni, "Impact of Threshold Values for Filter-based Univariate Feature
-Selection in Heart Disease Classification" (2020). Higher scores are better throughout.
+The clusters and the vote follow Benhar, Idri and Hosni, "Impact of Threshold Values for
+Filter-based Univariate Feature Selection in Heart Disease Classification" (2020). Higher scores
+are better throughout.
 """
 
 import math
@@ -18,7 +19,7 @@ _DECIMALS = 10
 
 
 def scott_knott(scores: Floats, replicates: float) -> Iterator[Ints]:
-    """The clusters of (variants, folds) `scores`, best first, with the fold as a block.
+    """Yield the clusters of (variants, folds) `scores`, best first, with the fold as a block.
 
     Repeats test on the same rows again. Their folds sharpen the estimate of the noise, but
     `replicates` stays the number of folds in one repeat.
@@ -42,7 +43,7 @@ def scott_knott(scores: Floats, replicates: float) -> Iterator[Ints]:
 
 
 def _significant_cut(means: Floats, variance_of_mean: float, df: float) -> int:
-    """How many of the falling `means` lie above their best split; 0 if they are one cluster."""
+    """Return how many of the falling `means` lie above their best split, or 0 if none holds."""
     count = len(means)
     if means[0] - means[-1] < 10.0**-_DECIMALS:
         return 0
@@ -56,7 +57,7 @@ def _significant_cut(means: Floats, variance_of_mean: float, df: float) -> int:
 
 
 def borda_order(votes: Floats, sizes: Floats, members: Ints) -> Ints:
-    """`members`, best first, by (voters, variants) `votes`. Ties go to the smaller size."""
+    """Return `members`, best first, by (voters, variants) `votes`. Ties go to the smaller."""
     points = np.zeros(len(members))
     for vote in votes[:, members].round(_DECIMALS):
         ranked = np.sort(vote)

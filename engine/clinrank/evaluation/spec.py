@@ -1,42 +1,30 @@
 """The fields of a spec that say what is compared, and how."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from clinrank.core.errors import InputError, LimitError, unknown
-from clinrank.core.limits import Limits
-from clinrank.core.outcome import Task
-from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
-from clinrank.models.folds import Validation
+from clinrank.core.errors import InputError, unknown
+from clinrank.ingest.spec import Names
 from clinrank.models.learners import Learner
-from clinrank.models.metrics import Metric, metrics_for
-from clinrank.models.prediction import Threshold
+from clinrank.models.metrics import METRICS, Metric
+from clinrank.models.splits import Validation
+from clinrank.models.tasks import TASKS, PredictionTask
 from clinrank.selection.spec import CutoffText, SelectionSpec
-
-_LEARNERS = {Task.CLASSIFICATION: CLASSIFIERS, Task.REGRESSION: REGRESSORS}
-_DEFAULT_LEARNERS = {
-    Task.CLASSIFICATION: ["logistic", "naive_bayes", "lightgbm"],
-    Task.REGRESSION: ["ridge", "lightgbm"],
-}
-_DEFAULT_CLUSTER_ON = {Task.CLASSIFICATION: "roc_auc", Task.REGRESSION: "rmse"}
-_DEFAULT_VOTE_ON = {
-    Task.CLASSIFICATION: ["roc_auc", "pr_auc", "balanced_accuracy"],
-    Task.REGRESSION: ["rmse", "mae"],
-}
 
 
 def _one_of(what: str, names: list[str]) -> Any:
     def check(name: str) -> str:
         if name not in names:
-            raise unknown(what, name, names)
+            error = unknown(what, name, names)
+            raise InputError(error.code, f"{error.detail} These are: {', '.join(names)}.")
         return name
 
     return AfterValidator(check)
 
 
-_LEARNER_NAMES = ["auto", "all", *{**CLASSIFIERS, **REGRESSORS}]
-_CRITERIA = [name for name, metric in METRICS.items() if metric.repeatable]
+_LEARNER_NAMES = ["auto", "all", *{name: 0 for task in TASKS.values() for name in task.learners}]
+_CRITERIA = [name for name, metric in METRICS.items() if metric.criterion]
 _AS_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
 _DISTINCT = AfterValidator(lambda names: list(dict.fromkeys(names)))
 
@@ -56,63 +44,68 @@ class EvaluateSpec(SelectionSpec):
 
     cutoffs: CutoffTexts = Field(default=["auto", "50%"])
     classifiers: LearnerNames = Field(default=["auto"])
-    """Or regressors, for a continuous outcome. `auto` is a few quick ones; `all` is every one."""
+    """The learners, also for a quantity or a time to event. `auto` is a few quick ones, and `all`
+    is every one."""
     validation: Validation = Validation()
-    threshold: Threshold = "prevalence"
-    """An event is predicted when its probability is above its share of the training rows, or,
+    threshold: Literal["prevalence", "native"] = "prevalence"
+    """A patient is flagged when the risk is above the event's share of the training rows, or,
     with `native`, by the classifier's own rule."""
+    risk_threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Flag a patient when the risk is above this, such as 0.2. It overrides `threshold`."""
+    subgroups: Names = Field(default=[])
+    """Columns by whose levels the best variant's performance is also given."""
+    prefer: Literal["fewest_columns", "vote"] = "fewest_columns"
+    """Which wins among variants that cannot be told apart: the smallest, or the vote's leader."""
     cluster_on: MetricName | None = None
-    """The metric of the Scott-Knott clusters: by default `roc_auc`, or `rmse`."""
+    """The metric by which variants are told apart: by default `roc_auc`, `rmse` or
+    `concordance`."""
     vote_on: MetricNames = Field(default=[])
-    """The metrics of the Borda count: by default `roc_auc`, `pr_auc` and `balanced_accuracy`,
-    or `rmse` and `mae`."""
+    """The metrics of the Borda count, which by default suit the task."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _number_is_a_risk(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and isinstance(fields.get("threshold"), float):
+            return {"risk_threshold": fields["threshold"], **fields, "threshold": "prevalence"}
+        return fields
 
     @model_validator(mode="after")
-    def _can_be_run(self) -> Self:
-        if self.task is Task.SURVIVAL or self.time is not None:
-            raise InputError(
-                "unsupported_outcome",
-                "A time to event cannot be evaluated: these models and metrics do not allow for "
-                "censoring. Rank it instead, or evaluate the event within a fixed horizon.",
-            )
-        column = self.validation.column
-        if column is not None and column in (self.target, *self.keep, *self.adjust_for):
-            detail = f"The column {column!r} orders the split, so it can have no other use."
+    def _columns_have_one_use(self) -> Self:
+        column, outcome = self.validation.column, {self.target, self.time, self.entry} - {None}
+        if column in {*outcome, *self.keep, *self.adjust_for}:
+            detail = f"The column {column!r} decides the split, so a model cannot also use it."
             raise InputError("invalid_spec", detail)
-        self.require_within_limit(min(len(self._learner_names(task)) for task in _LEARNERS))
+        if clash := outcome.intersection(self.subgroups):
+            detail = f"The column {clash.pop()!r} is part of the outcome, so it makes no subgroups."
+            raise InputError("invalid_spec", detail)
         return self
-
-    def require_within_limit(self, learners: int) -> None:
-        variants = (len(self.methods) * len(self.cutoffs) + 1) * learners
-        if variants > (most := Limits().max_variants):
-            raise LimitError(
-                "too_many_variants",
-                f"The grid has {variants:,} variants, and the limit is {most:,} "
-                "(CLINRANK_MAX_VARIANTS). Use fewer methods, cut-offs or classifiers.",
-            )
 
     def named_columns(self) -> list[str]:
         column = self.validation.column
-        return super().named_columns() + ([] if column is None else [column])
+        return super().named_columns() + self.subgroups + ([] if column is None else [column])
 
-    def learners(self, task: Task) -> list[Learner]:
-        return _for_task(self._learner_names(task), _LEARNERS[task], task)
-
-    def criteria(self, task: Task) -> list[Metric]:
-        """The metric of the clusters, then those of the vote."""
-        names = [self.cluster_on or _DEFAULT_CLUSTER_ON[task]]
-        names += self.vote_on or _DEFAULT_VOTE_ON[task]
-        return _for_task(names, {metric.name: metric for metric in metrics_for(task)}, task)
-
-    def _learner_names(self, task: Task) -> list[str]:
-        sets = {"auto": _DEFAULT_LEARNERS[task], "all": list(_LEARNERS[task])}
+    def learners(self, task: PredictionTask) -> list[Learner]:
+        """Return the learners to try."""
+        sets = {"auto": task.default_learners, "all": list(task.learners)}
         names = (name for given in self.classifiers for name in sets.get(given, [given]))
-        return list(dict.fromkeys(names))
+        return _for_task(list(dict.fromkeys(names)), task.learners, task)
+
+    def criteria(self, task: PredictionTask) -> list[Metric]:
+        """Return the metric of the clusters, followed by those of the vote."""
+        cluster_on, *vote_on = task.default_criteria
+        if task.outcome.strata is not None:  # Only the yardstick compares within strata.
+            cluster_on = task.yardstick
+        suitable = {
+            name: METRICS[name] for name in _CRITERIA if task.outcome.task in METRICS[name].tasks
+        }
+        return _for_task(
+            [self.cluster_on or cluster_on, *(self.vote_on or vote_on)], suitable, task
+        )
 
 
-def _for_task(names: list[str], registry: dict[str, Any], task: Task) -> list[Any]:
+def _for_task(names: list[str], registry: dict[str, Any], task: PredictionTask) -> list[Any]:
     for name in names:
         if name not in registry:
-            detail = f"{name!r} is not for {task}. These are: {', '.join(registry)}."
+            detail = f"{name!r} is not for {task.outcome.task}. These are: {', '.join(registry)}."
             raise InputError("unsupported_outcome", detail)
     return [registry[name] for name in names]

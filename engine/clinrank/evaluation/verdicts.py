@@ -1,64 +1,71 @@
 """What the scores amount to, in words."""
 
 import math
+from typing import Literal
 
-import numpy as np
-
-from clinrank.core.outcome import Task
+from clinrank.core.arrays import Bools
 from clinrank.core.schema import Notice
-from clinrank.evaluation.grid import Run
+from clinrank.evaluation.resampling import Z_95
 from clinrank.evaluation.result import BaselineComparison, VariantName
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.models import METRICS
+from clinrank.models.tasks import PredictionTask
 
-# A metric whose scale is the same on every table, its name in prose, and its value for a guess.
-_YARDSTICK = {Task.CLASSIFICATION: ("roc_auc", "ROC AUC", 0.5), Task.REGRESSION: ("r2", "R²", 0.0)}
-_MARGIN = 0.02
+MARGIN = 0.02
 _WORDS = {
     "better": "The selection does better than all features",
     "as_good": "The selection does as well as all features",
     "worse": "The selection does worse than all features",
-    "unclear": "There are too few patients to tell whether the selection matches all features",
+    "unclear": f"The data cannot tell whether the selection comes within {MARGIN} of all features",
 }
 
 
+def verdict(
+    difference: float, low: float, high: float
+) -> Literal["better", "as_good", "worse", "unclear"]:
+    """Judge a difference and its interval. `worse` is always a larger loss than `as_good`."""
+    if difference > MARGIN and low > 0:
+        return "better"
+    if difference < -MARGIN and high < 0:
+        return "worse"
+    return "as_good" if low >= -MARGIN else "unclear"
+
+
 def compare_with_baseline(
-    runs: list[Run], board: Scoreboard, task: Task
+    names: list[VariantName], reduces: Bools, board: Scoreboard, task: PredictionTask
 ) -> BaselineComparison | None:
-    selects = np.array([run.selector.method is not None for run in runs])
-    sides = np.flatnonzero(selects), np.flatnonzero(~selects)
-    if not all(map(len, sides)):
+    """Compare the leader of the variants marked in `reduces` with the leader of the others."""
+    if reduces.all() or not reduces.any():
         return None
-    name, spoken, _ = _YARDSTICK[task]
-    selection, baseline = (board.corrected(METRICS[name], side) for side in sides)
-    gain = selection.less(baseline)
-    low, high = gain.interval
+    metric = METRICS[task.yardstick]
+    gain = board.corrected(metric, reduces).less(board.corrected(metric, ~reduces))
+    reach = Z_95 * board.standard_error(gain)
+    low, high = gain.value - reach, gain.value + reach
     if math.isnan(low):
         return None
-    tests = {"better": low > 0, "as_good": low >= -_MARGIN, "worse": high < 0, "unclear": True}
-    verdict = next(verdict for verdict, holds in tests.items() if holds)
-    names = [VariantName(**runs[board.winners(side)[0]].name) for side in sides]
+    found = verdict(gain.value, low, high)
     return BaselineComparison(
-        verdict=verdict,
-        summary=f"{_WORDS[verdict]}: its {spoken} differs by {gain.value:+z.3f} "
+        verdict=found,
+        summary=f"{_WORDS[found]}: its {task.yardstick_in_words} differs by {gain.value:+z.3f} "
         f"(95% interval {low:+z.3f} to {high:+z.3f}).",
-        metric=name,
-        selection=names[0],
-        baseline=names[1],
+        metric=metric.name,
+        selection=names[board.winners(reduces)[0]],
+        baseline=names[board.winners(~reduces)[0]],
         difference=gain.value,
         ci_low=low,
         ci_high=high,
-        margin=_MARGIN,
+        margin=MARGIN,
     )
 
 
-def chance_warning(board: Scoreboard, task: Task) -> list[Notice]:
-    name, spoken, chance = _YARDSTICK[task]
-    low, _ = board.corrected(METRICS[name], np.arange(len(board.sizes))).interval
-    if low > chance:
+def chance_warning(board: Scoreboard, task: PredictionTask) -> list[Notice]:
+    """Return a warning if the best variant's interval reaches the score of a guess."""
+    metric = METRICS[task.yardstick]
+    low = board.interval(metric, board.corrected(metric)).ci_low
+    if low is not None and low > task.chance:
         return []
     message = (
-        f"The best variant is not shown to beat chance: the interval of its {spoken} reaches "
-        f"{chance:g}. Its features may be noise."
+        f"The best variant is not shown to beat chance: the interval of its "
+        f"{task.yardstick_in_words} reaches {task.chance:g}. Its features may be noise."
     )
     return [Notice(code="no_better_than_chance", message=message)]

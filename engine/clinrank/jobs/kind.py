@@ -1,6 +1,6 @@
 """What a kind of job declares, is given, and gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,23 @@ class Finished(NamedTuple):
     selection: Selection | None = None
 
 
+class Split(NamedTuple):
+    """How a long job runs as folds in several processes, with the same result as in one.
+
+    A plan has `folds`, and `operations`, an estimate of their nanoseconds on one core. A plan and
+    a fold's result each have `save(path)`, and hold patient data.
+    """
+
+    plan: Callable[[Any, Inputs], Any]
+    # This runs all folds here and combines them, for a job that is too short to split.
+    finish: Callable[[Any], Finished]
+    load_plan: Callable[[Path], Any]
+    run_fold: Callable[[Any, int], Any]
+    load_fold: Callable[[Path], Any]
+    # It takes the plan, and the results in the order of the folds.
+    combine: Callable[[Any, Sequence[Any]], Finished]
+
+
 class JobKind(NamedTuple):
     spec: type[Spec]
     result: type[Result]
@@ -39,3 +56,4 @@ class JobKind(NamedTuple):
     applies_selection: bool = False
     # Whether it writes a table of patient rows beside its result.
     writes_table: bool = False
+    split: Split | None = None

@@ -1,6 +1,6 @@
-"""Models, folds and metrics: how well a set of columns predicts rows that it has not seen."""
+"""Learners, fitted models, splits and metrics: how well columns predict unseen patients."""
 
-from clinrank.models.learners import CLASSIFIERS, REGRESSORS
+from clinrank.models.learners import CLASSIFIERS, REGRESSORS, SURVIVAL_MODELS
 from clinrank.models.metrics import METRICS
 
-__all__ = ["CLASSIFIERS", "METRICS", "REGRESSORS"]
+__all__ = ["CLASSIFIERS", "METRICS", "REGRESSORS", "SURVIVAL_MODELS"]

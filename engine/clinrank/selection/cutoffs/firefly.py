@@ -11,7 +11,7 @@ import numpy as np
 
 from clinrank.core import progress
 from clinrank.core.arrays import Bools, Floats
-from clinrank.models.inner import PRICE, SubsetScorer, searchable
+from clinrank.models.subset_scorer import PENALTY, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 
 BUDGET = 300  # different subsets scored
@@ -29,12 +29,12 @@ _COOLING = 0.8
 
 @cutoff(name="firefly", fits_models=True)
 def firefly(candidates: Candidates) -> Choice:
-    """The subset of the top 40 features whose cross-validated score, less a price for each, is
+    """The subset of the top 40 features whose cross-validated score, less a penalty for each, is
     the highest that a firefly search finds."""
     order = searchable(candidates.table, candidates.scores.order, _MOST_CANDIDATES)
     scorer = SubsetScorer(candidates.table, candidates.outcome, order, candidates.seed)
     best, curve = search(
-        lambda subset: scorer.score(np.flatnonzero(subset)) - PRICE * int(subset.sum()),
+        lambda subset: scorer.score(np.flatnonzero(subset)) - PENALTY * int(subset.sum()),
         len(order),
         candidates.seed,
     )

@@ -5,7 +5,7 @@ Dimensionality Reduction of Healthcare Data for Classification", judged by cross
 import numpy as np
 
 from clinrank.core import progress
-from clinrank.models.inner import PRICE, SubsetScorer, searchable
+from clinrank.models.subset_scorer import PENALTY, SubsetScorer, searchable
 from clinrank.selection.cutoffs.registry import Candidates, Choice, cutoff
 
 # A feature that only repeats a higher one adds nothing, yet the next may.
@@ -22,7 +22,7 @@ def plateau(candidates: Candidates) -> Choice:
     kept = 1
     for size in range(1, len(order) + 1):
         curve.append(scorer.score(np.arange(size)))
-        if curve[-1] > curve[kept - 1] + PRICE:
+        if curve[-1] > curve[kept - 1] + PENALTY:
             kept = size
         if size - kept == _PATIENCE:
             break
