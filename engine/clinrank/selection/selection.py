@@ -1,69 +1,114 @@
-"""A fitted selection: all that is needed to reduce a new table, as JSON."""
+"""A fitted job, as JSON: all that is needed to reduce a new table and to score its patients."""
+
+import json
+from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from clinrank.core.errors import InputError
 from clinrank.core.privacy import public_levels
 from clinrank.core.table import Table
 from clinrank.ingest.preparation import Preparation
-from clinrank.loading.dataset import ColumnRecipe, Dataset
-from clinrank.selection.drift import ColumnSummary, summarise
+from clinrank.ingest.recipe import ColumnRecipe
+from clinrank.loading.dataset import Dataset
+from clinrank.screening.summary import ColumnSummary, summarise
+from clinrank.selection.panel.model import PanelModel
 from clinrank.stats.design import Projection
+
+# Raise this when an earlier release would apply the stored form wrongly. Every form must still open.
+VERSION = 2
 
 
 class Selection(BaseModel):
+    """What a ranking or an evaluation leaves for later tables. It holds no patient's row."""
+
+    # The first release wrote no version, no summaries and no model.
+    version: int = 1
     selected: list[str]
     # The columns that are passed on as they are: the selected ones, unless components replace them.
     columns: list[str]
     projection: Projection | None = None
     preparation: Preparation = Preparation()
-    # How each input was typed, for reading it from another file.
+    # A ranking's model, which reads columns that are neither pooled nor filled.
+    panel: PanelModel | None = None
+    # How each column was typed, and what it looked like.
     recipes: dict[str, ColumnRecipe] = {}
-    # What each input looked like. A selection stored by the first release has none.
     summaries: dict[str, ColumnSummary] = {}
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """Open a saved job, raising an `InputError` if the file is anything else."""
+        try:
+            stored = json.loads(Path(path).read_bytes())
+            if isinstance(stored, dict) and stored.get("version", 1) in range(VERSION + 1, 1000):
+                detail = "That model was saved by a later release of clinrank. Upgrade to use it."
+                raise InputError("later_model", detail)
+            selection = cls.model_validate(stored)
+        except OSError as error:
+            raise InputError("invalid_model", f"The model cannot be read: {error}.") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, ValidationError):
+            selection = None
+        if selection is None or not selection.recipes.keys() >= set(selection.inputs):
+            detail = (
+                "That file is not a fitted job. Make one with `save` when ranking or evaluating."
+            )
+            raise InputError("invalid_model", detail)
+        return selection
 
     @property
     def inputs(self) -> list[str]:
+        """The columns that `apply` needs."""
         terms = self.projection.terms if self.projection else []
         return list(dict.fromkeys([*self.columns, *(term.column for term in terms)]))
 
     @property
     def outputs(self) -> list[str]:
+        """The columns that `apply` returns."""
         return self.columns + (self.projection.names if self.projection else [])
 
-    def reading(self, dataset: Dataset) -> "Selection":
-        """A copy that knows how to type its inputs.
+    @property
+    def predictors(self) -> list[str]:
+        """The columns that the model needs, with any that it was adjusted for."""
+        return self.panel.inputs if self.panel else []
+
+    def reading(self, dataset: Dataset) -> Self:
+        """Return a copy that knows how to type and check its columns in another table.
 
         It outlives the table, so it forgets each rare level that has no weight or rule of its own.
         """
         terms = self.projection.terms if self.projection else []
         weighted = {(term.column, term.level) for term in terms}
-        recipes = {name: dataset.recipes[name] for name in self.inputs}
-        for name, recipe in recipes.items():
+        outcome, recipes, summaries = dataset.outcome, {}, {}
+        for name in dict.fromkeys([*self.inputs, *self.predictors]):
+            table = dataset.table if name in dataset.table.position else outcome.covariates
+            assert table is not None
+            position, recipe = table.position[name], dataset.recipes[name]
             if recipe.levels:
                 known = {
-                    *public_levels(dataset.table, dataset.outcome, dataset.table.position[name]),
+                    *public_levels(table, outcome, position),
                     *self.preparation.kept_levels.get(name, []),
                     self.preparation.fills.get(name),
                 }
                 kept = (one for one in recipe.levels if one in known or (name, one) in weighted)
-                recipes[name] = recipe.but(levels=tuple(kept))
-        inputs = dataset.table.select(dataset.table.position[name] for name in self.inputs)
-        summaries = {
-            column.name: summarise(column, values, dataset.outcome)
-            for column, values in zip(inputs.columns, inputs.values, strict=True)
-            if not recipes[column.name].date
-        }
-        return self.model_copy(update={"recipes": recipes, "summaries": summaries})
+                recipe = recipe.model_copy(update={"levels": tuple(kept)})
+            recipes[name] = recipe
+            # Dates move on as time passes, so no summary of them would hold.
+            if not recipe.date:
+                summaries[name] = summarise(
+                    table.columns[position], table.column(position), outcome
+                )
+        fields = {"version": VERSION, "recipes": recipes, "summaries": summaries}
+        return self.model_copy(update=fields)
 
     def apply(self, table: Table) -> Table:
-        """The reduced table, from one that has the inputs, neither pooled nor filled."""
+        """Return the reduced table, from one that has the inputs, neither pooled nor filled."""
         inputs = table.select(table.position[name] for name in self.inputs)
         prepared = self.preparation.apply(inputs)
         if self.projection is None:
             return prepared
-        derived, passed = self.projection.apply(prepared), len(self.columns)
-        return Table(
-            (*prepared.columns[:passed], *derived.columns),
-            np.concatenate([prepared.values[:passed], derived.values]),
-        )
+        passed, derived = prepared.select(range(len(self.columns))), self.projection.apply(prepared)
+        sparse = np.append(passed.sparse, derived.sparse) if passed.flags is not None else None
+        dense = np.concatenate([passed.dense, derived.dense])
+        return Table((*passed.columns, *derived.columns), dense, passed.flags, sparse)

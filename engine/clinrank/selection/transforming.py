@@ -1,21 +1,23 @@
-"""Applies a fitted selection to a new table."""
+"""Reads a new table as a fitted job's own was read, checks it for drift, and reduces it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 from pydantic import Field
 
 from clinrank.core import progress
-from clinrank.core.arrays import Floats
 from clinrank.core.errors import InputError
-from clinrank.core.schema import Notice, Result, Spec
-from clinrank.core.table import Column, Table
+from clinrank.core.schema import JobSpec, Notice, Result
+from clinrank.core.table import Table
 from clinrank.core.warnings import Remarks
-from clinrank.ingest.spec import Names, ReadOptions
+from clinrank.ingest.events.spec import EventCounts, Events
+from clinrank.ingest.spec import Names
+from clinrank.io.options import ReadOptions
 from clinrank.io.spreadsheet import write_csv
 from clinrank.loading.dataset import load_as
-from clinrank.selection.drift import find_changes
+from clinrank.screening.drift import find_changes
 from clinrank.selection.selection import Selection
 
 if TYPE_CHECKING:
@@ -24,88 +26,113 @@ if TYPE_CHECKING:
 Format = Literal["csv", "parquet"]
 
 
-class TransformSpec(Spec):
+class NewTableSpec(JobSpec):
+    """How a table of new patients is read, and its output written."""
+
     format: Format = "csv"
     passthrough: Names = []
     """Key columns to copy into the output as they are."""
     read: ReadOptions = ReadOptions()
     on_drift: Literal["fail", "warn"] = "fail"
     """What to do if a column no longer looks as it did in the fitted table."""
+    events: Events | None = None
+    """The new patients' event tables, each with the name that it had in the fitted job."""
 
     def named_columns(self) -> list[str]:
         return self.passthrough
 
+    def dataset_ids(self) -> list[str]:
+        return self.events.dataset_ids if self.events else []
 
-class TransformResult(Result):
-    kind: Literal["transform"] = "transform"
+
+class NewTableResult(Result):
+    """What was written for a table of new patients."""
+
     rows: int
     columns: list[str]
     format: Format
     sha256: str | None
     """Of the uploaded bytes."""
     warnings: list[Notice] = Field(default_factory=list)
-    """Such as unreadable cells, and levels that the fitted table did not have."""
+    """Such as drift, unreadable cells, and levels that the fitted table did not have."""
+    events: list[EventCounts] = Field(default_factory=list)
+    """Where the rows of each event table went."""
 
     def to_frame(self) -> "pd.DataFrame":
-        """The output's columns."""
+        """Return the names of the output's columns."""
         import pandas as pd
 
         return pd.DataFrame({"name": self.columns})
 
 
-def reduced(
-    source: Any, selection: Selection, spec: TransformSpec, remarks: Remarks | None = None
-) -> tuple[pl.DataFrame, str | None]:
-    """The key columns and the selection's outputs, in the input's row order, and its hash."""
-    keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
-    table, copied, sha256 = load_as(source, selection.recipes, spec.read, keys, remarks)
-    if remarks is not None:
-        _check_drift(table, selection, spec, remarks)
-    table = selection.apply(table)
-    return pl.DataFrame([*copied, *map(_series, table.columns, table.values)]), sha256
+class TransformSpec(NewTableSpec):
+    """Reduces a new table to the columns that an earlier job selected."""
 
 
-def transform_with(
-    source: Any, selection: Selection, spec: TransformSpec, output: Path
-) -> TransformResult:
-    if not selection.outputs:
-        detail = "That job selected no feature. Rank again with another `cutoff`, or with `keep`."
-        raise InputError("nothing_selected", detail)
-    remarks = Remarks()
-    with progress.stage("reading the table", 0.0, 0.7):
-        frame, sha256 = reduced(source, selection, spec, remarks)
-    with progress.stage("writing the table", 0.7, 1.0):
-        if spec.format == "csv":
-            write_csv(frame, output)
-        else:
-            frame.write_parquet(output)
-    return TransformResult(
-        rows=frame.height,
-        columns=frame.columns,
-        format=spec.format,
-        sha256=sha256,
-        warnings=remarks.warnings(),
-    )
+class TransformResult(NewTableResult):
+    kind: Literal["transform"] = "transform"
 
 
-def _check_drift(table: Table, selection: Selection, spec: TransformSpec, remarks: Remarks) -> None:
-    changes = find_changes(table, selection.summaries)
-    grave = "; ".join(f"{one.column!r} {one.detail}" for one in changes if one.grave)
+def check_drift(table: Table, selection: Selection, spec: NewTableSpec) -> list[Notice]:
+    """Return a warning for each column that changed, or fail if the extract itself did."""
+    summaries = {name: one for name, one in selection.summaries.items() if name in table.position}
+    changes = find_changes(table, summaries)
+    grave = "; ".join(f"{change.column!r} {change.detail}" for change in changes if change.grave)
     if grave and spec.on_drift == "fail":
         detail = (
             f"This table differs from the fitted one: {grave}. Mend the extract, or set "
             "`on_drift` to `warn` if the change is real."
         )
         raise InputError("data_drift", detail)
-    for change in changes:
-        message = f"{change.column!r} {change.detail}."
-        if change.grave:
-            remarks.warn("data_drift", message, [change.column])
+    return [
+        Notice(
+            code="data_drift" if change.grave else "population_shift",
+            message=f"{change.column!r} {change.detail}.",
+            columns=[change.column],
+        )
+        for change in changes
+    ]
+
+
+class NewTable(NamedTuple):
+    table: Table
+    copies: pl.DataFrame
+    sha256: str | None
+    warnings: list[Notice]
+    events: list[EventCounts]
+
+
+def read_new(
+    source: Any, selection: Selection, names: list[str], keys: list[str], spec: NewTableSpec
+) -> NewTable:
+    """Return these columns of a new table, typed as they were fitted, and a copy of its keys."""
+    remarks, recipes = Remarks(), {name: selection.recipes[name] for name in names}
+    table, copies, sha256 = load_as(source, recipes, spec.read, keys, remarks)
+    return NewTable(table, copies, sha256, remarks.warnings(), [])
+
+
+def reduced(
+    source: Any, selection: Selection, spec: TransformSpec
+) -> tuple[pl.DataFrame, NewTable]:
+    """Return the key columns and the selection's outputs, in the input's row order."""
+    keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
+    new = read_new(source, selection, selection.inputs, keys, spec)
+    table = selection.apply(new.table)
+    return pl.DataFrame([*new.copies, *(_series(table, at) for at in range(table.width))]), new
+
+
+def write_table(frame: pl.DataFrame, format: Format, output: Path | IO[bytes]) -> None:
+    with progress.stage("writing the table", 0.7, 1.0):
+        if format == "csv":
+            write_csv(frame, output)
         else:
-            remarks.warn("population_shift", message, [change.column])
+            frame.write_parquet(output)
 
 
-def _series(column: Column, values: Floats) -> pl.Series:
+def _series(table: Table, position: int) -> pl.Series:
+    column, values = table.columns[position], table.column(position)
+    if table.sparse[position]:
+        return pl.Series(column.name, values.astype(np.int8))
     series = pl.Series(column.name, values, nan_to_null=True)
     if column.levels:
         return pl.Series(column.name, column.levels).gather(series.cast(pl.UInt32))
