@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 NO_VALUE = "\N{EN DASH}"
 
@@ -90,3 +91,9 @@ def listed(names: Sequence[str], most: int = 8, last: str = "and") -> str:
 
 def spoken(code: str) -> str:
     return code.replace("_", " ")
+
+
+def moment(time: datetime) -> str:
+    """As in "4 Jan 2027, 17:30 UTC"."""
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from clinrank.core.facts import TableFacts, TargetSummary
+from clinrank.core.facts import Reading, TableFacts, TargetSummary
 from clinrank.core.outcome import Task
 from clinrank.core.schema import Notice, Result
 from clinrank.evaluation.result import BaselineComparison, EvaluateResult, VariantName
@@ -172,10 +172,18 @@ def events(target: TargetSummary) -> int | None:
     return list(target.classes.values())[-1] if target.positive and target.classes else None
 
 
-def cautions(result: TableFacts) -> list[Notice]:
+def reading(how: Reading) -> str:
+    """Say how a file was read, as in "Format: csv · Separator: comma"."""
+    marks = {"\t": "tab", ",": "comma", ".": "point", ";": "semicolon", " ": "space"}
+    settings = how.model_dump(exclude={"notes"}, exclude_none=True).items()
+    return " · ".join(f"{spoken(name).capitalize()}: {marks.get(v, v)}" for name, v in settings)
+
+
+def cautions(result: Any) -> list[Notice]:
     """The warnings, after any leak: a column that is set aside for that needs a second look."""
     warned = {name for warning in result.warnings for name in warning.columns}
-    leaks = [c.name for c in result.set_aside if c.reason == "leakage" and c.name not in warned]
+    aside = result.set_aside if isinstance(result, TableFacts) else []
+    leaks = [c.name for c in aside if c.reason == "leakage" and c.name not in warned]
     if not leaks:
         return result.warnings
     message = (
