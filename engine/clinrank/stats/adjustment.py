@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.stats import glm
 
 # A category with more levels than this is conditioned on. So is one with over five small levels.
 _MOST_LEVELS_AS_TERMS = 20
@@ -48,7 +49,7 @@ def adjustment(
     `information` is the number of rows, or twice the number of events if that is less. More of it
     affords more knots.
     """
-    strata, conditioned = _conditioning(covariates, categorical, strata)
+    strata, conditioned = conditioning(covariates, categorical, strata)
     kept = np.flatnonzero(~conditioned)
     share = min(1, _MOST_INTERACTING / max(len(kept), 1))
     knots = int(np.clip(information ** (1 / 3) * share, 1, _MOST_KNOTS))
@@ -72,6 +73,33 @@ def adjustment(
     return Adjustment(terms, len(linear), strata)
 
 
+def standardised(terms: Floats) -> Floats:
+    """Return those of (terms, rows) that vary, each with mean 0 and variance 1."""
+    terms = terms[np.ptp(terms, axis=1) > 0]
+    return (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)
+
+
+def orthonormal_basis(terms: Floats, strata: Ints | None, weight: Floats) -> Floats:
+    """Return a basis of `standardised` terms that is orthonormal under `weight`.
+
+    Without strata it includes the intercept. With strata, it is centred within each.
+    """
+    if strata is None:
+        terms = np.vstack([np.ones(len(weight)), terms])
+    elif len(terms):
+        terms = glm.centre_within(terms, strata, weight)
+    sizes, directions = np.linalg.eigh(glm.gram(terms, weight))
+    kept = sizes > 1e-7 * weight.sum()
+    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ terms
+
+
+def residualise(terms: Floats, basis: Floats, strata: Ints | None, weight: Floats) -> Floats:
+    """Return the part of each of (terms, rows) that the strata and an orthonormal basis leave."""
+    if strata is not None:
+        terms = glm.centre_within(terms, strata, weight)
+    return terms - (terms * weight) @ basis.T @ basis
+
+
 def _bends(column: Floats, knots: int) -> list[Floats]:
     """Return the terms that make a straight line a broken one, with more knots in the tails."""
     points = np.unique(column)
@@ -81,7 +109,7 @@ def _bends(column: Floats, knots: int) -> list[Floats]:
     return [np.interp(column, points, hat) for hat in np.eye(len(points))[1:-1]]
 
 
-def _conditioning(
+def conditioning(
     covariates: Floats, categorical: Bools, strata: Ints | None
 ) -> tuple[Ints | None, Bools]:
     """Return the strata, split by the categories with many levels, and which those are."""

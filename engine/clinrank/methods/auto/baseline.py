@@ -12,7 +12,13 @@ from scipy import special
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome, Target
 from clinrank.stats import glm
-from clinrank.stats.adjustment import Adjustment, adjustment
+from clinrank.stats.adjustment import (
+    Adjustment,
+    adjustment,
+    orthonormal_basis,
+    residualise,
+    standardised,
+)
 from clinrank.stats.families import family_for
 from clinrank.stats.tails import risk_bands
 
@@ -77,7 +83,7 @@ class Baseline:
 
     def adjusted(self, terms: Floats) -> Floats:
         """Return the part of each of (terms, rows) that the covariates and strata leave."""
-        return _adjusted(terms, self.basis, self.strata, self.weight)
+        return residualise(terms, self.basis, self.strata, self.weight)
 
 
 def adjustment_for(outcome: Outcome) -> Adjustment:
@@ -119,9 +125,7 @@ def is_quantity(outcome: Outcome) -> bool:
 
 def fit_baseline(y: Floats, outcome: Outcome, adjusting: Adjustment) -> Baseline:
     """Return the null model of one of the outcome's `responses`."""
-    terms = adjusting.terms - adjusting.terms.mean(axis=1, keepdims=True)
-    spread = terms.std(axis=1)
-    terms = terms[spread > 0] / spread[spread > 0, None]
+    terms = standardised(adjusting.terms)
     baseline = _fit(y, outcome, terms, adjusting.strata, np.ones(len(y)))
     if outcome.groups is None or not baseline.intraclass_correlation:
         return baseline
@@ -145,16 +149,16 @@ def _fit(
         factor = _finite_population_factor(weight, strata)
         trials, weight = trials * factor, weight * factor
 
-    basis = _orthonormal_basis(terms, strata, weight)
+    basis = orthonormal_basis(terms, strata, weight)
     if outcome.time is not None and len(terms):
         # Where a covariate's hazards are not proportional, some residuals vary more than others.
         excess = basis @ (residual**2 / sample_weight - weight) @ basis
         factor = 1 + excess.clip(-_MOST_SHRINKAGE)
         trials, weight = trials * factor, weight * factor
         expected_squares = sample_weight @ weight
-        basis = _orthonormal_basis(terms, strata, weight)
+        basis = orthonormal_basis(terms, strata, weight)
     working = residual / np.where(weight > 0, weight, np.inf)
-    residual = weight * _adjusted(working[None], basis, strata, weight)[0]
+    residual = weight * residualise(working[None], basis, strata, weight)[0]
     comparisons = np.count_nonzero(weight) - (0 if strata is None else _count(strata, weight))
     left = max(1 - len(basis) / max(comparisons, 1), 0.1)
     dispersion = max(1.0, residual @ residual / max(left * expected_squares, 1e-300))
@@ -185,10 +189,10 @@ def _quantity_as_counts(
     y: Floats, terms: Floats, strata: Ints | None, sample_weight: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Return a linear model's residuals as binomial counts of the same range and variance."""
-    basis = _orthonormal_basis(terms, strata, sample_weight)
+    basis = orthonormal_basis(terms, strata, sample_weight)
 
     def left_of(values: Floats) -> Floats:
-        return _adjusted(values[None], basis, strata, sample_weight)[0]
+        return residualise(values[None], basis, strata, sample_weight)[0]
 
     residual = left_of(y)
     if residual.std() < 1e-9:
@@ -224,19 +228,3 @@ def _finite_population_factor(weight: Floats, strata: Ints) -> Floats:
 def _count(strata: Ints, weight: Floats) -> int:
     """Return how many strata have any weight."""
     return int(np.count_nonzero(np.bincount(strata, weight)))
-
-
-def _orthonormal_basis(terms: Floats, strata: Ints | None, weight: Floats) -> Floats:
-    if strata is None:
-        terms = np.vstack([np.ones(len(weight)), terms])
-    elif len(terms):
-        terms = glm.centre_within(terms, strata, weight)
-    sizes, directions = np.linalg.eigh(glm.gram(terms, weight))
-    kept = sizes > 1e-7 * weight.sum()
-    return (directions[:, kept] / np.sqrt(sizes[kept])).T @ terms
-
-
-def _adjusted(terms: Floats, basis: Floats, strata: Ints | None, weight: Floats) -> Floats:
-    if strata is not None:
-        terms = glm.centre_within(terms, strata, weight)
-    return terms - (terms * weight) @ basis.T @ basis

@@ -1,0 +1,1 @@
+"""Describes the top features: their directions, effects, shapes, and what they repeat."""
