@@ -13,6 +13,7 @@ from clinrank.core.table import Table
 from clinrank.ingest.preparation import Preparation
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.loading.dataset import Dataset
+from clinrank.models.stored import StoredModel
 from clinrank.screening.summary import ColumnSummary, summarise
 from clinrank.selection.panel.model import PanelModel
 from clinrank.stats.design import Projection
@@ -33,6 +34,8 @@ class Selection(BaseModel):
     preparation: Preparation = Preparation()
     # A ranking's model, which reads columns that are neither pooled nor filled.
     panel: PanelModel | None = None
+    # An evaluation's chosen model, which reads what `apply` returns.
+    model: StoredModel | None = None
     # How each column was typed, and what it looked like.
     recipes: dict[str, ColumnRecipe] = {}
     summaries: dict[str, ColumnSummary] = {}
@@ -71,6 +74,8 @@ class Selection(BaseModel):
     @property
     def predictors(self) -> list[str]:
         """The columns that the model needs, with any that it was adjusted for."""
+        if self.model is not None:
+            return list(dict.fromkeys([*self.inputs, *self.model.covariates]))
         return self.panel.inputs if self.panel else []
 
     def reading(self, dataset: Dataset) -> Self:
