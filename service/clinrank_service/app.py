@@ -14,6 +14,7 @@ from clinrank_service.auth import Authenticate
 from clinrank_service.context import Service
 from clinrank_service.metrics import Metrics
 from clinrank_service.observe import Observe
+from clinrank_service.pages import site
 from clinrank_service.rendering.renderer import Renderer
 from clinrank_service.routes import api
 from clinrank_service.waiting import Endings
@@ -54,5 +55,6 @@ def create_app(store: Store) -> FastAPI:
     app.state.metrics = Metrics(store)
     problems.install(app)
     app.add_middleware(Authenticate, store=store)
+    site.install(app, store)
     app.add_middleware(Observe, metrics=app.state.metrics)
     return app

@@ -12,9 +12,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from clinrank_service.problems import Refusal
 from clinrank_store import keys
+from clinrank_store.audit import Actor
 from clinrank_store.store import Store
 
-PUBLIC = re.compile(r"/(healthz|readyz|docs|openapi\.json|static-offline-docs/[\w.-]+)")
+PUBLIC = re.compile(
+    r"/(|healthz|readyz|docs|openapi\.json|ui/sign-in|(static-offline-docs|ui/static)/[\w.-]+)"
+)
 # A browser can send a key only as a Basic password.
 _FOR_BROWSERS = re.compile(r"/jobs/[^/]+(/compare/[^/]+)?/report")
 
@@ -28,17 +31,21 @@ class Authenticate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
         if scope["type"] == "http" and not PUBLIC.fullmatch(path):
-            basic = scope["method"] == "GET" and bool(_FOR_BROWSERS.fullmatch(path))
-            key = _key(Headers(scope=scope).get("authorization", ""), basic)
             state = scope["state"]
-            request_id = state["logged"]["request_id"]
-            actor = await run_in_threadpool(keys.identify, self._store, key, request_id)
-            if actor is None:
-                raise _challenge(basic)
-            state["actor"] = actor
+            # The pages may already have signed the request in by its cookie.
+            actor = state["actor"] = state.get("actor") or await self._identify(scope, path)
             state["logged"] |= {"tenant": actor.tenant, "key_id": actor.key_id}
             self._rate.admit(actor.tenant)
         await self._app(scope, receive, send)
+
+    async def _identify(self, scope: Scope, path: str) -> Actor:
+        basic = scope["method"] == "GET" and bool(_FOR_BROWSERS.fullmatch(path))
+        key = _key(Headers(scope=scope).get("authorization", ""), basic)
+        request_id = scope["state"]["logged"]["request_id"]
+        actor = await run_in_threadpool(keys.identify, self._store, key, request_id)
+        if actor is None:
+            raise _challenge(basic)
+        return actor
 
 
 def _key(authorization: str, basic: bool) -> str:

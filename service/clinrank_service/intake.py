@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 from pydantic_core import PydanticSerializationError, to_json
 
 from clinrank.core.errors import InputError, unknown
-from clinrank.core.schema import Spec
-from clinrank.ingest.header import check_columns
+from clinrank.core.schema import JobSpec
+from clinrank.io.header import check_columns
 from clinrank.jobs import KINDS
 from clinrank_service import bodies, forms
 from clinrank_service.context import Call, checked_id
@@ -18,12 +18,11 @@ from clinrank_store import datasets, jobs
 from clinrank_store.submissions import Submission
 
 HEAD_BYTES = 64 * 1024
-_SELECTING_KINDS = ("rank", "evaluate")
 
 
 def subject_field(kind: str) -> str:
-    """What a job is about: an outcome column or, for a transform, an earlier job."""
-    return "job_id" if kind == "transform" else "target"
+    """Return the field that says what a job is about: an outcome column, or an earlier job."""
+    return "job_id" if KINDS[kind].applies_selection else "target"
 
 
 def from_json(call: Call, kind: str, body: bytes, idempotency_key: str | None) -> Submission:
@@ -59,12 +58,12 @@ def _submission(
 ) -> Submission:
     file = table.content if table else None
     rows, dataset_id = fields.pop("rows", None), fields.pop("dataset_id", None)
-    source_id = fields.pop("job_id", None) if kind == "transform" else None
+    source_id = fields.pop("job_id", None) if KINDS[kind].applies_selection else None
     spec = _spec(call, kind, fields)
     if [file, rows, dataset_id].count(None) != 2:
         detail = "Send exactly one table: a 'file' in a form, a 'dataset_id' or 'rows'."
         raise InputError("missing_table" if file is rows is dataset_id else "two_tables", detail)
-    if kind == "transform":
+    if KINDS[kind].applies_selection:
         source_id = _selecting_job(call, source_id)
     if rows is not None:
         file = _as_file(rows)
@@ -81,19 +80,17 @@ def _submission(
         upload=file,
         file_name=table.file_name if table else None,
         dataset_id=dataset_id,
-        further_dataset_ids=sorted(
-            {checked_id(one, "dataset") for one in getattr(spec, "dataset_ids", list)()}
-        ),
+        further_dataset_ids=sorted({checked_id(one, "dataset") for one in spec.dataset_ids()}),
         source_job_id=source_id,
         target=getattr(spec, "target", None),
-        labels=getattr(spec, "labels", {}),
-        writes_table=kind == "transform",
+        labels=spec.labels,
+        writes_table=KINDS[kind].writes_table,
         idempotency_key=key or None,
         normalise_spec=lambda stored: type(spec).parse(json.loads(stored)).model_dump_json(),
     )
 
 
-def _spec(call: Call, kind: str, fields: Mapping[str, Any]) -> Spec:
+def _spec(call: Call, kind: str, fields: Mapping[str, Any]) -> JobSpec:
     model, limit = KINDS[kind].spec, call.store.settings.max_spec_bytes
     if len(_dumped(fields)) > limit:
         raise bodies.too_large("spec", limit)
@@ -108,8 +105,9 @@ def _selecting_job(call: Call, job_id: object) -> str:
     if job_id is None:
         raise InputError("missing_field", "The field 'job_id' is required.")
     job = jobs.get_succeeded(call.store, call.tenant, checked_id(str(job_id), "job"))
-    if job.kind not in _SELECTING_KINDS:
-        detail = f"A {job.kind} job selects nothing; name a {' or '.join(_SELECTING_KINDS)} job."
+    if not KINDS[job.kind].selects:
+        selecting = " or ".join(name for name, kind in KINDS.items() if kind.selects)
+        detail = f"A {job.kind} job selects nothing; name a {selecting} job."
         raise InputError("no_selection", detail)
     return job.id
 

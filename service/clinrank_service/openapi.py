@@ -44,16 +44,48 @@ def document() -> dict[str, Any]:
     )
     schemas = described["components"]["schemas"] | requests["$defs"] | request_schemas.forms()
     del schemas["HTTPValidationError"], schemas["ValidationError"]
+    schemas["TaskType"] = schemas.pop("Task") | {"title": "TaskType"}  # C# has its own Task
+    _name_the_result(schemas)
+    for name in map(str.title, KINDS):
+        # This is true anyway, as JSON has no `file`. Unless a JSON body mentions the form, OpenAPI
+        # Generator imports its class but does not write it.
+        schemas[f"{name}Request"]["not"] = {"$ref": request_schemas.REF.format(model=f"{name}Form")}
+    for schema in schemas.values():
+        _simplify(schema)
     described["components"] = {
         "schemas": dict(sorted(schemas.items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
     }
-    return described
+    return json.loads(json.dumps(described).replace('/schemas/Task"', '/schemas/TaskType"'))
+
+
+def _name_the_result(schemas: dict[str, Any]) -> None:
+    """Give the union of results a schema of its own, in which every result has its `kind`."""
+    choices = schemas["Job"]["properties"]["result"]["anyOf"]
+    schemas["JobResult"] = choices[0] | {"title": "JobResult"}
+    choices[0] = {"$ref": request_schemas.REF.format(model="JobResult")}
+    for kind in KINDS.values():
+        result = schemas[kind.result.__name__]
+        result["properties"]["kind"] = {"$ref": request_schemas.REF.format(model="JobKind")}
+        result["required"] = ["kind", *result["required"]]
+
+
+def _simplify(schema: dict[str, Any]) -> None:
+    """Fit a schema and those inside it to the types of Java and C#."""
+    if sum(choice != {"type": "null"} for choice in schema.get("anyOf", ())) > 1:
+        # A union becomes a plain object. The service still checks the field in full.
+        del schema["anyOf"]
+        schema.pop("default", None)
+    if schema.get("type") == "number":
+        schema["format"] = "double"  # or C# takes `decimal`, which cannot hold a small p-value
+    items = [schema.get("items"), schema.get("additionalProperties")]
+    for inner in (*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *items):
+        if isinstance(inner, dict):
+            _simplify(inner)
 
 
 def as_yaml() -> str:
-    # Through JSON, so that shared objects are written out and not as YAML aliases.
-    return yaml.safe_dump(json.loads(json.dumps(document())), sort_keys=False, width=100)
+    return yaml.safe_dump(document(), sort_keys=False, width=100)
 
 
 if __name__ == "__main__":

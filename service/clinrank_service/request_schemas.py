@@ -13,7 +13,7 @@ REF = "#/components/schemas/{model}"
 _FILE = {"type": "string", "format": "binary", "description": "The table."}
 _SUBJECTS = {
     "target": "The outcome column.",
-    "job_id": "The succeeded rank or evaluate job whose selection is applied.",
+    "job_id": "The succeeded rank or evaluate job that is applied to the table.",
 }
 _EXAMPLES = {"target": "readmit_30d", "job_id": "0b9f3c1e-6f0a-4c57-9d59-3f1f6d1c8a42"}
 
@@ -38,7 +38,8 @@ def job_body(kind: str) -> dict[str, Any]:
     subject = subject_field(kind)
     example = {subject: _EXAMPLES[subject], "dataset_id": "7c1d2a9e-52b4-4f0e-8a67-e0c5b3d94f11"}
     as_json = _ref(f"{kind.title()}Request") | {"example": example}
-    return _body({FORM: _ref(f"{kind.title()}Form"), JSON: as_json})
+    # Java and C# clients can send only the first, and a form has no typed spec.
+    return _body({JSON: as_json, FORM: _ref(f"{kind.title()}Form")})
 
 
 def forms() -> dict[str, Any]:

@@ -4,12 +4,13 @@ import hashlib
 from typing import BinaryIO
 from uuid import uuid4
 
-from sqlalchemy import Select, delete, insert, select, update
+from sqlalchemy import Select, delete, insert, or_, select, update
 
 from clinrank_store import audit
 from clinrank_store.audit import Actor
 from clinrank_store.database import Row
 from clinrank_store.errors import Conflict, NotFound
+from clinrank_store.files import dataset_file
 from clinrank_store.jobs import uses_dataset
 from clinrank_store.paging import Page, newest_first
 from clinrank_store.store import Store
@@ -23,10 +24,6 @@ def sha256(content: BinaryIO) -> str:
     return digest
 
 
-def file_of(dataset_id: str) -> str:
-    return f"dataset-{dataset_id}"
-
-
 def create(
     store: Store,
     actor: Actor,
@@ -37,7 +34,7 @@ def create(
 ) -> Row:
     """Store a table. Given `seconds`, it is temporary: not listed, and erased after them."""
     dataset_id = str(uuid4())
-    file = file_of(dataset_id)
+    file = dataset_file(dataset_id)
     values = {"name": name, "size": size, "sha256": sha256(content), "file": file}
     if seconds is not None:
         values["expires_at"] = NOW + seconds
@@ -58,7 +55,9 @@ def expire(store: Store, tenant: str, dataset_id: str, seconds: float = 0) -> No
 
 
 def owned(tenant: str, dataset_id: str) -> Select:
-    return select(datasets).where(datasets.c.id == dataset_id, datasets.c.tenant == tenant)
+    """Return the query for a dataset, if it is the tenant's and has not expired."""
+    live = or_(datasets.c.expires_at.is_(None), datasets.c.expires_at > NOW)
+    return select(datasets).where(datasets.c.id == dataset_id, datasets.c.tenant == tenant, live)
 
 
 def get(store: Store, tenant: str, dataset_id: str) -> Row:

@@ -31,6 +31,10 @@ class Files(Protocol):
         """Raise unless the storage can be reached."""
 
 
+def dataset_file(dataset_id: str) -> str:
+    return f"dataset-{dataset_id}"
+
+
 def open_files(settings: Settings, installation: str) -> Files:
     url = settings.storage_url or str(settings.data_dir / "files")
     if url.startswith("s3://"):

@@ -1,15 +1,29 @@
 """An API and Celery workers on real servers, with leases short enough to watch them run out."""
 
+import json
 import signal
 from collections import Counter
 from contextlib import contextmanager
 
 import httpx
 
-from tests.deployments import Deployment, answering, consuming, scores
+import clinrank
+from tests.deployments import TABLE, TARGET, Deployment, answering, consuming, scores
 from tests.servers import until
 
 QUICK = {"lease_seconds": 3, "sweep_seconds": 2, "shutdown_seconds": 3, "concurrency": 2}
+EVERY_EVALUATION = 1e-9  # as `split_seconds`
+GRID = {
+    "methods": ["anova_f"],
+    "cutoffs": ["2"],
+    "classifiers": ["logistic"],
+    "validation": {"scheme": "kfold", "folds": 5, "repeats": 1},
+}
+
+
+def evaluated_whole(table=TABLE, **spec):
+    """Return the result of that grid as JSON, from the library."""
+    return json.loads(clinrank.evaluate(table, target=TARGET, **GRID, **spec).model_dump_json())
 
 
 @contextmanager

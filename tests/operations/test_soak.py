@@ -1,4 +1,4 @@
-"""1,000 jobs under random faults."""
+"""1,000 jobs under random faults. Every tenth is an evaluation that is split into its folds."""
 
 import random
 import signal
@@ -13,7 +13,7 @@ import pytest
 
 from clinrank import rank
 from tests.deployments import TABLE, TARGET, scores, stuck
-from tests.operations.cluster import Cluster, down, frozen
+from tests.operations.cluster import EVERY_EVALUATION, GRID, Cluster, down, evaluated_whole, frozen
 from tests.servers import until
 
 JOBS = 1000
@@ -53,8 +53,9 @@ def test_every_job_comes_out_right(tmp_path, postgres, broker):
         expected.append(
             {feature.name: feature.scores["anova_f"].value for feature in result.features}
         )
+    evaluations = {cut: evaluated_whole(tables[cut], seed=stuck(0.1)) for cut in (0, 10)}
 
-    with Cluster(tmp_path, postgres, broker) as cluster:
+    with Cluster(tmp_path, postgres, broker, split_seconds=EVERY_EVALUATION) as cluster:
         steady = cluster.worker(concurrency=1)
         done, struck = threading.Event(), []
 
@@ -70,7 +71,8 @@ def test_every_job_comes_out_right(tmp_path, postgres, broker):
         def run(number):
             def submit():
                 key = {"Idempotency-Key": f"job-{number}"}
-                spec = {"table": tables[number % 20], "seed": stuck(0.1), "bootstraps": 0}
+                spec = {"table": tables[number % 20], "seed": stuck(0.1)}
+                spec |= {"bootstraps": 0} if number % 10 else {"kind": "evaluate", **GRID}
                 return cluster.client.submit(headers=key, **spec).raise_for_status().json()["id"]
 
             return cluster.ended(until(submit, 120, ignoring=[httpx.HTTPError]))
@@ -86,14 +88,18 @@ def test_every_job_comes_out_right(tmp_path, postgres, broker):
         assert len(set(struck)) == 8
 
         for number, job in enumerate(jobs):
-            assert scores(job) == pytest.approx(expected[number % 20])
+            if number % 10:
+                assert scores(job) == pytest.approx(expected[number % 20])
+            else:
+                assert job["result"] == evaluations[number % 20], job["error"]
+        assert sum(len(process.events("job split")) for process in cluster.processes) > JOBS / 20
         database = cluster.settings["database_url"].rpartition("/")[2]
         assert postgres.run("SELECT status, count(*) FROM jobs GROUP BY 1", database) == [
             ["succeeded", JOBS]
         ]
         assert max(cluster.successes().values()) == 1
         until(lambda: not cluster.stored_files(), 30)
-        assert (len(cluster.back.computing()), len(steady.computing())) == (2, 1)
+        until(lambda: (len(cluster.back.computing()), len(steady.computing())) == (2, 1))
 
     left = [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(tmp_path)]
     assert left == []

@@ -199,3 +199,8 @@ def test_a_transform_needs_a_succeeded_job_that_selects(client):
     assert problem(client.submit("transform", job_id=profiled)) == (422, "no_selection")
     assert problem(client.submit("transform")) == (422, "missing_field")
     assert problem(client.get(f"/jobs/{profiled}/output")) == (409, "no_output")
+
+
+def test_a_short_evaluation_stays_whole(api, client):
+    job = client.run("evaluate", **QUICK_SPECS["evaluate"])
+    assert job["id"] not in str(api.events("job split"))

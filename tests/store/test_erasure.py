@@ -102,6 +102,8 @@ def test_a_temporary_dataset_is_not_listed_and_goes_once_it_is_expired_and_unuse
     assert datasets.page(store, "north", None, 9).rows == []
     job = submit(store, dataset_id=draft.id)
     datasets.expire(store, "north", draft.id, -1)
+    with pytest.raises(NotFound):
+        datasets.get(store, "north", draft.id)
     retention.enforce(store)
     assert list(store.files.sizes()) == [draft.file]
     jobs.cancel(store, NORTH, job.id)

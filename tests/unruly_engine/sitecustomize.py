@@ -14,7 +14,7 @@ if "clinrank_workers.compute" in sys.orig_argv:
     from clinrank import jobs
     from clinrank.core import progress
 
-    run = jobs.run
+    run, evaluate = jobs.run, jobs.KINDS["evaluate"]
 
     def unruly(kind, source, spec, **rest):
         trick, amount = divmod(spec.get("seed", 0), 1_000_000)
@@ -34,3 +34,11 @@ if "clinrank_workers.compute" in sys.orig_argv:
         return run(kind, source, spec, **rest)
 
     jobs.run = unruly
+
+    def slow_fold(plan, index):
+        trick, amount = divmod(plan.spec.seed, 1_000_000)
+        if trick == 1:
+            ctypes.PyDLL(None).usleep(amount * 1000)
+        return evaluate.split.run_fold(plan, index)
+
+    jobs.KINDS["evaluate"] = evaluate._replace(split=evaluate.split._replace(run_fold=slow_fold))

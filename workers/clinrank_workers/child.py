@@ -8,11 +8,12 @@ import sys
 from contextlib import suppress
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from clinrank_store.store import Store
+if TYPE_CHECKING:
+    from clinrank_store.store import Store
 
 # glibc would hand each job's arrays back to the system, and the next job would fault them in again.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
@@ -29,7 +30,7 @@ class Child:
     The first message on that pipe is the settings and the installation's id.
     """
 
-    def __init__(self, module: str, store: Store, threads: int) -> None:
+    def __init__(self, module: str, store: "Store", threads: int) -> None:
         self._pipe, theirs = Pipe()
         environment = (
             _KEEP_FREED_MEMORY | os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))

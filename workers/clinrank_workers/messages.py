@@ -1,16 +1,24 @@
 """What a supervisor and its computing process tell each other."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from clinrank.core.limits import Limits
+
 
 class Task(NamedTuple):
+    """A job to run, or one part of a split job, whose `input_file` is then the job's plan."""
+
     kind: str
     spec: str
-    selection: str | None
     input_file: str
-    output_file: str | None
+    output_file: str  # the name under which to store anything that the task writes
     scratch: Path
+    limits: Limits
+    selection: str | None = None
+    folds: Sequence[int] = ()  # for a part that runs folds
+    fold_files: Sequence[str] = ()  # for the part that combines them
 
 
 class Threads(NamedTuple):
@@ -19,8 +27,12 @@ class Threads(NamedTuple):
     share: int
 
 
+class WarmUp(NamedTuple):
+    """Load what the usual job needs, and answer `Ready`."""
+
+
 class Ready(NamedTuple):
-    pid: int
+    """The warm-up is over."""
 
 
 class Begun(NamedTuple):
@@ -35,6 +47,17 @@ class Progress(NamedTuple):
 class Succeeded(NamedTuple):
     result: str
     selection: str | None
+    wrote_table: bool = False
+
+
+class Planned(NamedTuple):
+    """The job is long. Its plan is stored, and these are the folds of each of its parts."""
+
+    parts: list[list[int]]
+
+
+class FoldsDone(NamedTuple):
+    """A part's folds are stored."""
 
 
 class Failed(NamedTuple):
@@ -42,3 +65,6 @@ class Failed(NamedTuple):
     detail: str
     exception: list[dict[str, Any]] | None = None  # for the log
     worth_retrying: bool = False
+
+
+Answer = Succeeded | Planned | FoldsDone | Failed

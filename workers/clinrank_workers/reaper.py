@@ -17,7 +17,7 @@ class Reaper(threading.Thread):
         super().__init__(name="reaper", daemon=True)
         self._worker = worker
         self._store = worker.store
-        self._suspects: dict[str, int] = {}
+        self._strays: dict[str, int] = {}
         self._next_sweep = 0.0
 
     def run(self) -> None:
@@ -53,6 +53,6 @@ class Reaper(threading.Thread):
     def _sweep(self) -> None:
         if time.monotonic() >= self._next_sweep:
             try:
-                self._suspects = strays.sweep(self._store, self._suspects)
+                self._strays = strays.sweep(self._store, self._strays)
             finally:
                 self._next_sweep = time.monotonic() + self._store.settings.sweep_seconds

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from queue import LifoQueue
 
 from clinrank_store import leases, totals
@@ -10,13 +11,17 @@ from clinrank_store.database import Row
 from clinrank_store.errors import StoreError
 from clinrank_store.store import Store
 from clinrank_store.tables import Status
+from clinrank_workers.child import Died
 from clinrank_workers.machine import capacity
-from clinrank_workers.runner import Died, Runner
-from clinrank_workers.supervisor import Post, supervise
+from clinrank_workers.runner import Runner
+from clinrank_workers.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
 Notify = Callable[[str], None]
+
+_STANDBY_SECONDS = 0.25
+_MOST_ANNOUNCED = 100
 
 
 class Worker:
@@ -27,12 +32,14 @@ class Worker:
         self.announce, self._ended = announce, ended
         self.stopping = threading.Event()
         self._hand_back = threading.Event()
-        self._running: set[Runner] = set()
+        self._running: dict[Runner, Row] = {}
         self._uncounted: list[Row] = []
         self._runners = [Runner(store, self.capacity) for _ in range(self.capacity.jobs)]
         self._idle: LifoQueue[Runner] = LifoQueue()
         for runner in self._runners:
             self._idle.put(runner)
+        self._standby = threading.Thread(target=self._stand_by, name="standby", daemon=True)
+        self._standby.start()
 
     @property
     def idle(self) -> int:
@@ -50,29 +57,33 @@ class Worker:
         """
         runner = self._idle.get()
         try:
-            while self._await(runner) and (job := leases.claim(self.store)):
-                self._run(runner, job)
-        except StoreError:
-            log.warning("cannot reach the queue", exc_info=True)
-        except Exception:
-            log.exception("the supervisor failed")  # the job's lease will run out
-            runner.restart()
+            with self._logging_faults(runner):
+                while self._await(runner) and (job := leases.claim(self.store)):
+                    self._run(runner, job)
         finally:
             self._idle.put(runner)
 
     def changed(self, job: Row) -> None:
-        """Pass on that a job has ended or is queued again."""
-        facts = {"job_id": job.id, "kind": job.kind, "attempt": job.attempt}
+        """Pass on that a job or a part has ended, is queued again, or has been split."""
+        facts = {"job_id": job.parent_id or job.id, "kind": job.kind, "attempt": job.attempt}
+        if job.parent_id:
+            facts["part_id"] = job.id
+        if job.status == Status.RUNNING:
+            log.info("job split", extra=facts)
+            for part_id in leases.waiting(self.store, limit=_MOST_ANNOUNCED):
+                self.announce(part_id)
+            return
         if job.status == Status.QUEUED:
             self.announce(job.id)
         else:
-            self._ended(job.id)
-            self._uncounted.append(job)
             facts |= {"code": job.error_code, "seconds": round(job.finished_at - job.started_at, 3)}
-        log.info("job %s", job.status, extra=facts)
+            if job.parent_id is None:
+                self._ended(job.id)
+                self._uncounted.append(job)
+        log.info("%s %s", "part" if job.parent_id else "job", job.status, extra=facts)
 
     def count_ended(self) -> None:
-        """In batches, which spares each job a commit."""
+        """Add the ended jobs to the totals. Doing so in batches spares each job a commit."""
         ended, self._uncounted = self._uncounted, []
         totals.count(self.store, ended)
 
@@ -87,10 +98,11 @@ class Worker:
         self.begin_shutdown()
         for _ in self._runners:
             self._idle.get().kill()
+        self._standby.join()
         self.count_ended()
 
     def _await(self, runner: Runner) -> bool:
-        """Claim nothing until the process is warm; another may be free sooner."""
+        """Wait until the process is warm. Until then it claims nothing, as another may be free."""
         while not self.stopping.is_set():
             try:
                 if runner.is_ready(timeout=0.2):
@@ -101,18 +113,50 @@ class Worker:
                 runner.restart()
         return False
 
-    def _run(self, runner: Runner, job: Row) -> None:
-        self._running.add(runner)
+    def _stand_by(self) -> None:
+        """Run whole jobs on one extra process while every other is busy and one of them has a part.
+
+        A fold can take minutes, and the folds of a single job can fill every worker.
+        """
+        runner: Runner | None = None
+        while not self.stopping.wait(_STANDBY_SECONDS):
+            has_parts = any(job.parent_id for job in self._running.copy().values())
+            if runner and (self.idle or not runner.process.is_alive()):
+                runner.kill()
+                runner = None
+            if has_parts and not self.idle:
+                with self._logging_faults(runner):
+                    if job := leases.claim(self.store, parts_too=False):
+                        runner = runner or Runner(self.store, self.capacity, warm_up=False)
+                        self._run(runner, job)
+        if runner:
+            runner.kill()
+
+    @contextmanager
+    def _logging_faults(self, runner: Runner | None) -> Iterator[None]:
         try:
-            changed = supervise(Post(self.store, runner, self._threads, self._hand_back), job)
+            yield
+        except StoreError:
+            log.warning("cannot reach the queue", exc_info=True)
+        except Exception:
+            log.exception("the supervisor failed")  # the job's lease will run out
+            if runner:
+                runner.restart()
+
+    def _run(self, runner: Runner, job: Row) -> None:
+        self._running[runner] = job
+        try:
+            changed = Supervisor(self.store, runner, job, self._threads, self._hand_back).run()
         finally:
-            self._running.discard(runner)
+            del self._running[runner]
         if changed:
             self.changed(changed)
         else:
-            log.info("job let go", extra={"job_id": job.id, "attempt": job.attempt})
+            log.info(
+                "job let go", extra={"job_id": job.parent_id or job.id, "attempt": job.attempt}
+            )
         # Memory that an allocator keeps would count against the next job.
-        if runner.memory() > self.capacity.memory_per_job / 2:
+        if runner.process.memory() > self.capacity.memory_per_job / 2:
             runner.restart()
 
     def _threads(self) -> int:

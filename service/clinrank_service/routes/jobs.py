@@ -7,6 +7,7 @@ from email.utils import formatdate
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
+from clinrank.jobs import KINDS
 from clinrank_service import downloads, results
 from clinrank_service.context import Analyst, FullAccess, JobId, Reader, Wait
 from clinrank_service.filters import JobQuery
@@ -69,12 +70,12 @@ async def get_result_csv(call: Reader, job_id: JobId) -> Response:
     responses=downloads.documented(*_OUTPUT_TYPES.values()) | documented(404, 409, 410),
 )
 def get_output(call: FullAccess, job_id: JobId) -> Response:
-    """A transform's table, in its input's row order, until the job's `expires_at`."""
+    """The table that the job wrote, in its input's row order, until the job's `expires_at`."""
     job = jobs.get_succeeded(call.store, call.tenant, job_id)
-    if not job.source_job_id:
-        raise Conflict("no_output", "Only a transform job has an output.")
+    if not KINDS[job.kind].writes_table:
+        raise Conflict("no_output", f"A {job.kind} job writes no table.")
     if not job.output_file or job.output_expires_at < time.time():
-        raise Refusal(410, "output_expired", "The output has expired. Run the transform again.")
+        raise Refusal(410, "output_expired", "The output has expired. Run the job again.")
     audit.record_read(call.store, call.actor, "job.read_output", job_id)
     suffix = json.loads(job.spec)["format"]
     response = downloads.stored(call, job.output_file, f"{job_id}.{suffix}", _OUTPUT_TYPES[suffix])

@@ -1,4 +1,4 @@
-"""POST /rank, /profile, /evaluate and /transform: one route for each kind of job."""
+"""Submitting a job: each kind has a route of its name, such as POST /rank."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +29,7 @@ _SUMMARIES = {
     "profile": "See how a table is read, without ranking it",
     "evaluate": "Compare methods, cut-offs and classifiers",
     "transform": "Apply a finished job's selection to a table",
+    "predict": "Apply a finished job's model to new patients",
 }
 _LOCATION = {"Location": {"description": "The job's URL.", "schema": {"type": "string"}}}
 

@@ -1,0 +1,60 @@
+// Uploads a table, ranks it and runs the other kinds of job: dotnet Rank.dll URL KEY FILE TARGET
+
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Text.Json;
+using System.Threading.Tasks;
+using Microsoft.Extensions.DependencyInjection;
+using Org.OpenAPITools.Api;
+using Org.OpenAPITools.Client;
+using Org.OpenAPITools.Extensions;
+using Org.OpenAPITools.Model;
+
+var (url, key, path, target) = (args[0], args[1], args[2], args[3]);
+var services = new ServiceCollection();
+services.AddApi(api => api
+    .AddTokens(new BearerToken(key))
+    .AddApiHttpClients(client => client.BaseAddress = new Uri(url)));
+var provider = services.BuildServiceProvider();
+var jobs = provider.GetRequiredService<IJobsApi>();
+
+var table = new FileParameter(File.OpenRead(path), Path.GetFileName(path));
+var uploaded = await provider.GetRequiredService<IDatasetsApi>().CreateDatasetAsync(table);
+var dataset = uploaded.Created()!.Id;
+
+var panel = await Succeeded(await jobs.RankAsync(new RankRequest(target)
+{
+    DatasetId = dataset,
+    Labels = new() { ["client"] = "csharp" },
+    MissingValues = new Dictionary<string, string[]> { ["age"] = ["999"] },
+}));
+var report = new StreamReader((await jobs.GetReportAsync(panel.Id)).Ok()!).ReadToEnd();
+if (!report.Contains("</html>")) throw new Exception("The report is cut short.");
+
+await Succeeded(await jobs.TransformAsync(new TransformRequest(panel.Id) { DatasetId = dataset }));
+await Succeeded(await jobs.ProfileAsync(new ProfileRequest { DatasetId = dataset }));
+await Succeeded(await jobs.EvaluateAsync(new EvaluateRequest(target)
+{
+    DatasetId = dataset,
+    Methods = [EvaluateRequest.MethodsEnum.AnovaF],
+    Classifiers = [EvaluateRequest.ClassifiersEnum.Logistic],
+}));
+
+var request = new RankRequest(target) { DatasetId = dataset, Methods = [RankRequest.MethodsEnum.AnovaF] };
+var ranking = (await Succeeded(await jobs.RankAsync(request))).Result!.RankResult!;
+request.Cutoff = "elbo";
+Console.WriteLine(JsonSerializer.Serialize(new
+{
+    selected = ranking.Selected,
+    score = ranking.Features[0].Scores["anova_f"].Value,
+    refusal = (await jobs.RankAsync(request)).UnprocessableContent()!.Code,
+}));
+
+async Task<Job> Succeeded(IAccepted<Job?> submitted)
+{
+    var job = submitted.Accepted() ?? throw new Exception(submitted.RawContent);
+    while (job.Status is Status.Queued or Status.Running)
+        job = (await jobs.GetJobAsync(job.Id, "wait=30")).Ok()!;
+    return job.Result is null ? throw new Exception(job.Error?.Detail) : job;
+}
