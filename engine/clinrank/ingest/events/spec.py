@@ -138,11 +138,11 @@ class EventCounts(Result):
     events: int
     """The rows read."""
     used: int
-    """Events within a window of at least one prediction."""
+    """Events before their patient's last `as_of`, and not too old for the first."""
     later: int
     """Left out, as they were not before any `as_of` of their patient."""
     earlier: int
-    """Left out, as they were older than the longest window."""
+    """Left out, as they were older than the longest window of any of their patient's rows."""
     unmatched: int
     """Left out, as their patient is not in the job's own table."""
     incomplete: int
