@@ -10,8 +10,8 @@ from sklearn.feature_selection import f_classif, f_regression
 import clinrank
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
+from clinrank.methods.summaries import quantile_bins
 from clinrank.methods.univariate.chi2 import Chi2Options
-from clinrank.stats.bins import quantile_bins
 from clinrank.stats.significance import log_p_chi2, log_p_f
 from tests.reference import DATASETS, entries, rank_entry, values_of
 from tests.samples import classes_of, continuous_of, mixed_sample, table_of

@@ -9,8 +9,8 @@ from clinrank.core.errors import LimitError
 from clinrank.core.limits import Limits
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
+from clinrank.methods.terms import design
 from clinrank.stats import glm
-from clinrank.stats.design import design
 from tests.methods.linear_models import (
     FORMS,
     adjusted_for_first,

@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
+from clinrank.methods.information.sorting import order_of
 from clinrank.stats.ranks import midranks
 from tests.samples import classes_of, mixed_sample, table_of
 
@@ -27,12 +28,14 @@ NUMERIC = (0, 1, 4, 5, 6, 7)
 
 
 @pytest.mark.parametrize("rows", [1, 2, 64, 3000])
-def test_midranks_hold_for_values_that_differ_only_in_their_last_bits(rows):
+def test_ranks_and_order_hold_for_values_that_differ_only_in_their_last_bits(rows):
     x = np.random.default_rng(0).normal(size=rows)
     columns = [x, x.round(), 1e12 + x, 1 + 1e-9 * x, -1 + 1e-15 * x, 0.0 * x, 1e-320 * x]
     matrix = np.column_stack([*columns, np.where(x > 0, -np.nan, x), np.nan * x])
     expected = stats.rankdata(matrix, axis=0, nan_policy="omit")
-    assert_array_equal(midranks(table_of(matrix)), expected.T)
+    assert_array_equal(midranks(matrix.T), expected.T)
+    order = order_of(np.ascontiguousarray(matrix.T))
+    assert_array_equal(np.take_along_axis(matrix.T, order, axis=1), np.sort(matrix.T))
 
 
 def test_auc_with_its_test_and_delongs_interval():

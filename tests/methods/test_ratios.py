@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import clinrank
-from clinrank.stats.two_by_two import attested_strength, ratios
+from clinrank.methods.univariate.ratios import attested_strength
+from clinrank.stats.two_by_two import ratios
 from tests.reference import entries, rank_entry, values_of
 from tests.support import CASES, shared
 

@@ -1,8 +1,9 @@
 """A method is declared once, here; the API, the docs and the common tests read the declaration."""
 
 import inspect
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
 from clinrank.core.errors import InputError, LimitError
@@ -10,30 +11,53 @@ from clinrank.core.limits import Limits
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.schema import Spec
 from clinrank.core.table import Kind, Table
-from clinrank.methods.scores import Scores
+from clinrank.methods.scores import Noise, Scores, score_in_blocks
 
 # `available` scores a column on its own rows, `filled` uses the mean, `modelled` has its own rule.
 Gaps = Literal["available", "filled", "modelled"]
+# How a method treats sparse flags: it needs them `expanded` all at once, it scores each column
+# alone and so is given dense `blocks`, or it reads them as they are `stored`.
+Flags = Literal["expanded", "blocks", "stored"]
 Cost = Callable[[Table, Outcome, Any], float]
 Method = TypeVar("Method", bound=Callable[..., Scores])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Ranker:
+    """A method, with what it can and cannot do."""
+
     name: str
     function: Callable[..., Scores]
-    parameters: Set[str]
-    options: type[Spec] | None
     targets: Set[Target]
-    features: Set[Kind]
-    gaps: Gaps
+    # An estimate of operations of about a nanosecond on one core. It decides whether a job is
+    # refused, with `instead` as the advice, and whether stability is cheap.
     cost: Cost
-    instead: str
-    allows_for_groups: bool
-    adjusts: bool
-    cannot_stratify: Set[Target]
-    ignores_outcome: bool
-    ignores_balance: bool
+    instead: str = "'auto'"
+    features: Set[Kind] = frozenset(Kind)
+    gaps: Gaps = "available"
+    flags: Flags = "expanded"
+    # A measure with no test declares this, so that a column with few rows cannot lead by chance.
+    noise: Noise | None = None
+    # Its p-values and intervals hold when patients repeat.
+    allows_for_groups: bool = False
+    # It honours covariates, delayed entry, and strata but for the outcomes in `cannot_stratify`.
+    adjusts: bool = False
+    cannot_stratify: Set[Target] = frozenset()
+    ignores_outcome: bool = False
+    # It needs every row, even when `balance` asks for down-sampling.
+    ignores_balance: bool = False
+    # As in Weka, it makes no allowance for what noise gains from few rows or many levels.
+    follows_weka: bool = False
+    # It fits hundreds of random models, and so is slow even on a small table.
+    ensemble: bool = False
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.function, eval_str=True).parameters
+
+    @property
+    def options(self) -> type[Spec] | None:
+        return self.parameters["options"].annotation if "options" in self.parameters else None
 
     @property
     def summary(self) -> str:
@@ -59,7 +83,10 @@ class Ranker:
         wanted: int = 0,
     ) -> Scores:
         extras = {"options": self._or_default(options), "seed": seed, "wanted": wanted}
-        return self.function(table, outcome, **{name: extras[name] for name in self.parameters})
+        named = {name: extras[name] for name in extras.keys() & self.parameters}
+        score = partial(self.function, outcome=outcome, **named)
+        scores = score_in_blocks(table, score) if self.flags == "blocks" else score(table)
+        return self.noise.allowed_for(scores) if self.noise else scores
 
     def operations(self, table: Table, outcome: Outcome, options: Spec | None = None) -> float:
         return self.cost(table, outcome, self._or_default(options))
@@ -86,6 +113,9 @@ class Ranker:
                 "unsupported_adjustment",
                 f"The method {self.name!r} cannot {ignored}. These can: {able}.",
             )
+        if self.flags == "expanded":
+            advice = "Use 'auto' or a method that scores each column alone, or name `features`."
+            table.require_dense(f"The method {self.name!r}", advice)
         if self.operations(table, outcome, options) > limits.max_operations:
             raise LimitError(
                 "too_costly",
@@ -101,60 +131,26 @@ RANKERS: dict[str, Ranker] = {}
 
 
 def summary_of(function: Callable[..., Any]) -> str:
-    """The first paragraph of its docstring, on one line."""
+    """Return the first paragraph of a function's docstring, on one line."""
     return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
 
 
 def per_cell(operations: float) -> Cost:
-    """The cost of a method whose time grows with the size of the table."""
-    return lambda table, outcome, options: operations * table.values.size
+    """Return the cost of a method that spends this many operations on each cell."""
+    return lambda table, outcome, options: operations * table.rows * table.width
 
 
-def ranker(
-    *,
-    name: str,
-    targets: Set[Target],
-    cost: Cost,
-    features: Set[Kind] = frozenset(Kind),
-    gaps: Gaps = "available",
-    instead: str = "'auto'",
-    allows_for_groups: bool = False,
-    adjusts: bool = False,
-    cannot_stratify: Set[Target] = frozenset(),
-    ignores_outcome: bool = False,
-    ignores_balance: bool = False,
-) -> Callable[[Method], Method]:
-    """Register `function(table, outcome)`, whose docstring's first paragraph is its summary.
+def ranker(**declaration: Any) -> Callable[[Method], Method]:
+    """Register `function(table, outcome)` with the fields of `Ranker`.
 
-    It is also passed whichever of these it names: `options` (annotated with its own `Spec`),
-    `seed`, and `wanted`, the most features that a cut-off of the job counts off (0 if none does),
-    which a greedy search must reach.
-
-    `cost(table, outcome, options)` estimates operations of about a nanosecond on one core. It
-    decides whether a job is refused, with `instead` as the advice, and whether stability is cheap.
-    `allows_for_groups` says that its p-values and intervals hold with repeated patients, `adjusts`
-    that it honours the outcome's covariates, entry and strata (but for the outcomes in
-    `cannot_stratify`), and `ignores_balance` that it needs every row.
+    The first paragraph of its docstring is its summary. It is also passed whichever of these it
+    names: `options`, annotated with its own `Spec`; `seed`; and `wanted`, the most features that
+    a cut-off of the job asks for (0 if none does), which a greedy search must reach.
     """
 
     def register(function: Method) -> Method:
-        parameters = inspect.signature(function, eval_str=True).parameters
-        RANKERS[name] = Ranker(
-            name=name,
-            function=function,
-            parameters=parameters.keys() & {"options", "seed", "wanted"},
-            options=parameters["options"].annotation if "options" in parameters else None,
-            targets=targets,
-            features=features,
-            gaps=gaps,
-            cost=cost,
-            instead=instead,
-            allows_for_groups=allows_for_groups,
-            adjusts=adjusts,
-            cannot_stratify=cannot_stratify,
-            ignores_outcome=ignores_outcome,
-            ignores_balance=ignores_balance,
-        )
+        method = Ranker(function=function, **declaration)
+        RANKERS[method.name] = method
         return function
 
     return register

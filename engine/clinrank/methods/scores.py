@@ -1,19 +1,23 @@
-"""What a method gives back."""
+"""The scores that a method returns, and the order that they give."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from clinrank.core import progress
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.schema import Notice
+from clinrank.core.table import Table
 from clinrank.methods.details import Details
-from clinrank.stats.design import Projection
+from clinrank.methods.projection import Projection
 from clinrank.stats.significance import false_discovery_rates
 
 # Scores this close are a tie: row order can move the last bits of a sum.
 _TIE = 1e-11
+_FEW_ROWS = "it has few rows, so it ranks lower than its value alone would put it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +32,12 @@ class Scores:
     priority: Floats | None = None
     # The natural log of the p-value, which does not underflow.
     log_p: Floats | None = None
-    # If not Benjamini and Hochberg's adjustment of `log_p`.
+    # The q-values, if they are not Benjamini and Hochberg's adjustment of `log_p`.
     q: Floats | None = None
     ci_low: Floats | None = None
     ci_high: Floats | None = None
+    # How many rows each value rests on, for a method that declares its `noise`.
+    rows: Floats | None = None
     # The method's own choice of columns.
     subset: Bools | None = None
     # The positions of the best subset of a size, if that is not the head of the order.
@@ -62,16 +68,57 @@ class Scores:
 
     @cached_property
     def tiers(self) -> Ints:
-        """0 for the best columns, 1 for the next, and so on. Unscored columns come last."""
+        """The best columns have 0, the next 1, and so on. Unscored columns come last."""
         return tiers_of(self.sort_key)
 
     @cached_property
     def order(self) -> Ints:
-        """Positions, best first. Ties go by position, which is by name."""
+        """The positions, best first. Ties go by position, which is by name."""
         return order_of_tiers(self.tiers)
 
 
+class Noise(NamedTuple):
+    """The strength of an unrelated column lies above `null` by about `rows ** -power`."""
+
+    power: float
+    null: float = 0.0
+
+    def allowed_for(self, scores: Scores) -> Scores:
+        """Shrink the strength of each column that has under half the rows of the fullest one."""
+        assert scores.rows is not None
+        share = np.clip(2 * scores.rows / max(scores.rows.max(initial=0), 1), 0, 1)
+        excess = scores.strengths - self.null
+        shrunk = (share < 1) & (excess > 0)
+        strength = np.where(shrunk, self.null + excess * share**self.power, scores.strengths)
+        notes = dict.fromkeys(np.flatnonzero(shrunk).tolist(), _FEW_ROWS)
+        return replace(scores, strength=strength, priority=strength, notes=scores.notes | notes)
+
+
+def score_in_blocks(table: Table, score: Callable[[Table], Scores]) -> Scores:
+    """Score a table a dense block at a time, by a method that looks at each column alone."""
+    if table.flags is None:
+        return score(table)
+    arrays: dict[str, Any] = {}
+    notes: dict[int, str] = {}
+    warnings: dict[str, Notice] = {}
+    done = 0
+    for positions, block in table.blocks():
+        with progress.listening(None):
+            scores = score(block)
+        for name, values in vars(scores).items():
+            if isinstance(values, np.ndarray):
+                arrays.setdefault(name, np.full(table.width, np.nan))[positions] = values
+        notes |= {int(positions[j]): note for j, note in scores.notes.items()}
+        for notice in scores.warnings:
+            earlier = warnings[notice.code].columns if notice.code in warnings else []
+            warnings[notice.code] = notice.model_copy(update={"columns": earlier + notice.columns})
+        done += len(positions)
+        progress.advance(done / table.width)
+    return Scores(**arrays, notes=notes, warnings=list(warnings.values()))
+
+
 def tiers_of(key: Floats, tie: float = _TIE) -> Ints:
+    """Number the keys from the highest down, giving near-equal keys the same number."""
     by_key = np.argsort(-key)
     higher, lower = key[by_key[:-1]], key[by_key[1:]]
     with np.errstate(invalid="ignore"):
@@ -83,12 +130,12 @@ def tiers_of(key: Floats, tie: float = _TIE) -> Ints:
 
 
 def order_of_tiers(tiers: Ints) -> Ints:
-    """A stable `argsort`, several times faster."""
+    """Return the stable `argsort` of the tiers, several times faster than NumPy's."""
     return np.sort(tiers * len(tiers) + np.arange(len(tiers))) % len(tiers)
 
 
 def ranks_of(order: Ints) -> Ints:
-    """Each position's place in `order`, from 1."""
+    """Return each position's place in `order`, from 1."""
     ranks = np.empty(len(order), np.int64)
     ranks[order] = np.arange(1, len(order) + 1)
     return ranks

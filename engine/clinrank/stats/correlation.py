@@ -1,33 +1,30 @@
-"""Pearson's r over the rows that have both values, and its counterparts for categories."""
+"""Correlations between the rows of (columns, rows) arrays, over the pairs that are present."""
 
 import numpy as np
 
-from clinrank.core import threads
-from clinrank.core.arrays import Floats, Ints, kernel
-from clinrank.core.outcome import Outcome
-from clinrank.core.table import Column, Table, shared
-from clinrank.ingest.preparation import Preparation
-
-_CHUNK_CELLS = 2**20
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.table import Table
+from clinrank.stats.blocks import sum_over_rows
+from clinrank.stats.contingency import cramers_v, present_counts
+from clinrank.stats.moments import correlation_ratio, moments_by_level
 
 
-def _pearson(first: Table, second: Table) -> Floats:
-    """Of each column of `first` with each of `second`; NaN where either does not vary."""
-    step = max(_CHUNK_CELLS // (first.width + second.width), 64)
+def pearson(first: Floats, second: Floats) -> Floats:
+    """Return r of each column of `first` with each of `second`, or NaN if either is constant."""
+    # Measured from its lowest value, a column's sums stay exact however far it lies from zero.
+    origins = [np.fmin.reduce(each, axis=1, keepdims=True) for each in (first, second)]
 
-    def sums_over(start: int, stop: int) -> Floats:
-        sums = np.zeros((6, first.width, second.width))
-        for low in range(start, stop, step):
-            rows = slice(low, min(low + step, stop))
-            x, has_x = _filled(first, rows)
-            y, has_y = (x, has_x) if second is first else _filled(second, rows)
-            factors = (has_x, has_y), (x, has_y), (has_x, y), (x * x, has_y), (has_x, y * y), (x, y)
-            sums += [left @ right.T for left, right in factors]
-        return sums
+    def filled(values: Floats) -> tuple[Floats, Floats]:
+        return np.fmax(values, 0), np.isfinite(values).astype(np.float64)
 
-    with threads.serial_blas():
-        parts = threads.blocks(sums_over, first.rows, work=first.values.size * second.width / 4)
-    n, x, y, xx, yy, xy = np.sum(parts, axis=0)
+    def sums_over(rows: slice) -> Floats:
+        x, has_x = filled(first[:, rows] - origins[0])
+        y, has_y = (x, has_x) if second is first else filled(second[:, rows] - origins[1])
+        factors = (has_x, has_y), (x, has_y), (has_x, y), (x * x, has_y), (has_x, y * y), (x, y)
+        return np.array([left @ right.T for left, right in factors])
+
+    work = first.size * (4 + len(second) / 4)
+    n, x, y, xx, yy, xy = sum_over_rows(sums_over, first.shape[1], len(first) + len(second), work)
     with np.errstate(invalid="ignore", divide="ignore"):
         spread_x, spread_y = xx - x * x / n, yy - y * y / n
         r = (xy - x * y / n) / np.sqrt(spread_x * spread_y)
@@ -35,75 +32,43 @@ def _pearson(first: Table, second: Table) -> Floats:
     return np.where(varies, np.clip(r, -1, 1), np.nan)
 
 
-def _filled(table: Table, rows: slice) -> tuple[Floats, Floats]:
-    """With 0 for a gap; and 1 for each value."""
-    values = table.values[:, rows] - _origins(table)
-    return np.fmax(values, 0), np.isfinite(values).astype(np.float64)
+def associations(first: Floats, first_levels: Ints, second: Floats, second_levels: Ints) -> Floats:
+    """Return `pearson`, with unsigned measures for a category of more than two levels.
+
+    Such a category gets the correlation ratio with a number, and Cramér's V with another category.
+    A number's level count is 0. Pool rare levels first, or chance makes these measures large.
+    """
+    found = pearson(first, second)
+    for i in np.flatnonzero(first_levels > 2):
+        found[i] = _with_category(first[i], first_levels[i], second, second_levels)
+    for j in np.flatnonzero(second_levels > 2):
+        if second is first:
+            found[:, j] = found[j]
+        else:
+            found[:, j] = _with_category(second[j], second_levels[j], first, first_levels)
+    return found
 
 
-@shared
-def _origins(table: Table) -> Floats:
-    """Each column's lowest value, from which sums stay exact however far it lies from zero."""
-    return np.fmin.reduce(table.values, axis=1, keepdims=True)
-
-
-@kernel
-def _tally(codes: Floats, values: Floats, origin: float, coded: bool, sums: Floats) -> None:
-    """For each code: the rows of each level; or the rows, their sum and their sum of squares."""
-    for row in range(len(codes)):
-        if not np.isnan(codes[row] + values[row]):
-            code, value = np.uint32(codes[row]), values[row] - origin
-            if coded:
-                sums[code, np.uint32(values[row])] += 1
-            else:
-                sums[code, 0] += 1
-                sums[code, 1] += value
-                sums[code, 2] += value * value
-
-
-def _with_category(category: Table, table: Table, columns: Ints) -> Floats:
-    """Each number's correlation ratio on the category, and each category's Cramér's V with it."""
-    coded, origins = table.categorical[columns], _origins(table)[:, 0]
-    sums = np.zeros(
-        (len(columns), *category.level_counts, table.level_counts[columns].max(initial=3))
+def _with_category(codes: Floats, size: int, values: Floats, levels: Ints) -> Floats:
+    found, coded = correlation_ratio(moments_by_level(values, codes, size)), levels > 0
+    labels = np.fmin(codes, size).astype(np.intp)
+    found[coded] = cramers_v(
+        present_counts(values[coded], levels[coded], labels, size + 1)[..., :size]
     )
-    for column, has_levels, tally in zip(columns.tolist(), coded.tolist(), sums, strict=True):
-        _tally(category.values[0], table.values[column], origins[column], has_levels, tally)
-    by_code, by_level = sums.sum(axis=2, keepdims=True), sums.sum(axis=1, keepdims=True)
-    rows, total, squares = by_level[:, 0, :3].T
-    with np.errstate(invalid="ignore", divide="ignore"):
-        phi = np.nansum(sums**2 / (by_code * by_level), axis=(1, 2)) - 1
-        freedom = np.minimum((by_code > 0).sum(axis=(1, 2)), (by_level > 0).sum(axis=(1, 2))) - 1
-        between = np.nansum(sums[..., 1] ** 2 / sums[..., 0], axis=1) - total**2 / rows
-        spread = squares - total**2 / rows
-        share = np.where(coded, phi / freedom, between / spread)
-    varies = ((sums[..., 0] > 0).sum(axis=1) > 1) & (spread > 1e-12 * squares)
-    return np.where(np.where(coded, freedom > 0, varies), share.clip(0, 1) ** 0.5, np.nan)
+    return found
 
 
+# TEMPORARY
 def pooled(table: Table) -> Table:
-    """Chance alone would make a column of many rare levels look correlated with everything."""
+    from clinrank.ingest.preparation import Preparation
+
     return Preparation.fit(table, "available").apply(table)
 
 
-def with_outcome(table: Table, outcome: Outcome) -> Floats:
-    y = Table([Column(outcome.name, levels=outcome.labels)], outcome.y[None].astype(np.float64))
-    many = table.level_counts > 2
-    if outcome.classes > 2:
-        found = np.empty(table.width)
-        found[~many] = _with_category(y, table, np.flatnonzero(~many))
-    else:
-        found = _pearson(table, y)[:, 0]
-    for position in np.flatnonzero(many).tolist():
-        found[position] = _with_category(table.select([position]), y, np.arange(1))[0]
-    return found
+def with_outcome(table: Table, outcome) -> Floats:
+    y = outcome.y[None].astype(np.float64)
+    return associations(table.values, table.level_counts, y, np.array([outcome.classes]))[:, 0]
 
 
 def among(table: Table) -> Floats:
-    """Of every pair of columns."""
-    found, many = _pearson(table, table), table.level_counts > 2
-    for position in np.flatnonzero(many).tolist():
-        others = np.flatnonzero(~many | (np.arange(table.width) >= position))
-        values = _with_category(table.select([position]), table, others)
-        found[position, others] = found[others, position] = values
-    return found
+    return associations(table.values, table.level_counts, table.values, table.level_counts)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.stats.blocks import sum_over_rows
 
 # A dense array or a SciPy sparse matrix.
 Matrix = Any
@@ -31,8 +32,6 @@ _MOST_STEPS = 100
 _MOST_HALVINGS = 30
 # A step may move a row's linear predictor by this much, or by the predictor's present range.
 _LONGEST_STEP = 8.0
-# Blocks of this many cells stay in the processor's cache.
-_BLOCK_CELLS = 2**16
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -45,20 +44,22 @@ def times(matrix: Matrix, factors: Matrix) -> Matrix:
     return matrix * factors if isinstance(matrix, np.ndarray) else matrix.multiply(factors).tocsr()
 
 
-def gram(terms: Matrix, weights: Floats, others: Matrix | None = None) -> Floats:
+def gram(terms: Matrix, weights: Floats | None = None, others: Matrix | None = None) -> Floats:
     """Return `terms @ diag(weights) @ others.T`, where `others` defaults to `terms`."""
     if others is not None or not isinstance(terms, np.ndarray):
-        return dense(terms @ times(terms if others is None else others, weights).T)
-    total = np.zeros((len(terms), len(terms)))
-    size = max(2048, _BLOCK_CELLS // max(len(terms), 1))
-    for start in range(0, len(weights), size):
-        block, weight = terms[:, start : start + size], weights[start : start + size]
-        if weight.min() >= 0:  # BLAS multiplies a matrix by itself in half the time.
-            block = block * np.sqrt(weight)
-            total += block @ block.T
-        else:
-            total += (block * weight) @ block.T
-    return total
+        others = terms if others is None else others
+        return dense(terms @ (others if weights is None else times(others, weights)).T)
+
+    def of_rows(rows: slice) -> Floats:
+        block = terms[:, rows]
+        if weights is not None and weights[rows].min(initial=0) < 0:
+            return (block * weights[rows]) @ block.T
+        # BLAS multiplies a matrix by itself in half the time.
+        block = block if weights is None else block * np.sqrt(weights[rows])
+        return block @ block.T
+
+    size, rows = terms.shape
+    return sum_over_rows(of_rows, rows, size, work=terms.size * (1 + size / 60))
 
 
 def group_sums(values: Floats, groups: Ints) -> Floats:

@@ -10,7 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from clinrank.core.arrays import Floats, Ints, summing_kernel
-from clinrank.stats.design import sum_over_rows
+from clinrank.stats import blocks
+
+
+def sum_over_rows(part, rows, width, work):
+    return blocks.sum_over_rows(lambda some: part(some.start, some.stop), rows, width, work)
+
 
 # A sum of squares below this share of the one that it was subtracted from is rounding error.
 NEGLIGIBLE = 1e-10

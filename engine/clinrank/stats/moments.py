@@ -6,15 +6,13 @@ import numpy as np
 
 from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints, kernel, summing_kernel
-from clinrank.core.outcome import Outcome
-from clinrank.core.table import Table, shared
 
 # A sum of squares below this share of the one that it was subtracted from is rounding error.
 _ROUNDING = 1e-13
 
 
 class Moments(NamedTuple):
-    """Over each column's own rows. Means are measured from `origin`, a value of the column."""
+    """Summaries of the values that are present. A mean is measured from `origin`."""
 
     origin: Floats
     count: Floats  # type: ignore[assignment]
@@ -23,12 +21,18 @@ class Moments(NamedTuple):
 
 
 class Comoments(NamedTuple):
-    """Centred sums of each column, x, with one variable, y, over the column's own rows."""
+    """Centred sums of products of each column, x, and one variable, y, where x is present."""
 
     count: Floats  # type: ignore[assignment]
     xx: Floats
     xy: Floats
     yy: Floats
+
+    @property
+    def correlation(self) -> Floats:
+        """Pearson's r, or NaN if either side is constant."""
+        spread = np.sqrt(self.xx * self.yy)
+        return np.clip(self.xy / np.where(spread > 0, spread, np.nan), -1, 1)
 
 
 @kernel
@@ -99,7 +103,7 @@ def _centred(squares: Floats, total: Floats, count: Floats) -> Floats:
 
 
 def moments_by(values: Floats, labels: Ints, classes: int) -> Moments:
-    """Of each row of `values` within each int32 label, as arrays of (columns, classes)."""
+    """Return the moments of each row of `values` within int32 labels, as (columns, classes)."""
     origin, sums = np.empty(len(values)), np.zeros((len(values), max(classes, 2), 3))
     add = _two_class_sums if classes <= 2 else _class_sums
     threads.blocks(
@@ -111,31 +115,39 @@ def moments_by(values: Floats, labels: Ints, classes: int) -> Moments:
     return Moments(origin, count, total / np.maximum(count, 1), _centred(squares, total, count))
 
 
-@shared
-def class_moments(table: Table, outcome: Outcome) -> Moments:
-    return moments_by(table.values, outcome.y, outcome.classes)
-
-
-@shared
-def column_moments(table: Table) -> Moments:
-    """Over all rows, with one entry for each column."""
-    origin, *by_class = moments_by(table.values, np.zeros(table.rows, np.int32), 1)
+def column_moments(values: Floats) -> Moments:
+    """Return the moments of each row of `values` over all its entries."""
+    origin, *by_class = moments_by(values, np.zeros(values.shape[1], np.int32), 1)
     return Moments(origin, *(part[:, 0] for part in by_class))
 
 
+def moments_by_level(values: Floats, codes: Floats, levels: int) -> Moments:
+    """Return `moments_by` for the codes of a category, leaving out rows where that is NaN."""
+    origin, *by_level = moments_by(values, np.fmin(codes, levels).astype(np.int32), levels + 1)
+    return Moments(origin, *(part[:, :levels] for part in by_level))
+
+
 def between_squares(moments: Moments) -> Floats:
-    """The sum of squares between the classes."""
+    """Return each column's sum of squares between the classes."""
     return (moments.count * class_deviations(moments) ** 2).sum(axis=1)
 
 
+def correlation_ratio(moments: Moments) -> Floats:
+    """Return the root of the share of variance between the classes, or NaN if nothing varies."""
+    between = between_squares(moments)
+    total = between + moments.squares.sum(axis=1)
+    varies = ((moments.count > 0).sum(axis=1) > 1) & (total > 0)
+    return np.sqrt(between / np.where(varies, total, np.nan))
+
+
 def class_deviations(moments: Moments) -> Floats:
-    """Each class's mean less the column's."""
+    """Return each class's mean less the column's mean."""
     rows = np.maximum(moments.count.sum(axis=1, keepdims=True), 1)
     return moments.mean - (moments.count * moments.mean).sum(axis=1, keepdims=True) / rows
 
 
 def comoments(values: Floats, y: Floats) -> Comoments:
-    """Of each row of `values` with `y`, which has no gaps."""
+    """Return the sums of products of each row of `values` with `y`, which is complete."""
     centred, sums = y - y.mean(), np.empty((len(values), 6))
     threads.blocks(
         lambda a, b: _cross_sums(values[a:b], centred, sums[a:b]), len(values), work=values.size / 2

@@ -1,113 +1,140 @@
-"""The order of each column's rows, and their ranks."""
+"""Mid-ranks and the AUC of each row of a (columns, rows) array, in which NaN is missing."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.core import threads
-from clinrank.core.arrays import Bools, Floats, Ints, kernel
-from clinrank.core.table import Table, shared
-
-_CELLS_IN_CACHE = 2**16
-_GAP_KEY = np.iinfo(np.int64).max
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.stats.blocks import over_columns
 
 
-@kernel
-def _pack(values: Floats, row_mask: int, keys: Ints) -> None:
-    """Integers in the order of the values, whose last bits give way to the row's number."""
-    for j in range(len(values)):
-        column, packed = values[j], keys[j]
-        bits = column.view(np.int64)
-        for i in range(len(column)):
-            key = bits[i] ^ ((bits[i] >> 63) & _GAP_KEY)
-            packed[i] = ((key if column[i] == column[i] else _GAP_KEY) & ~row_mask) | i
+class _Sorted(NamedTuple):
+    """The columns in rising order with missing values last, laid end to end."""
+
+    # Each place's row.
+    order: Ints
+    missing: Bools
+    # The first place of each run of equal values, and its length.
+    starts: Ints
+    lengths: Ints
+
+    @classmethod
+    def of(cls, values: Floats) -> "_Sorted":
+        # NumPy sorts ten times as fast without NaN.
+        filled = np.fmin(np.minimum(values, np.finfo(float).max), np.inf)
+        order = filled.argsort(axis=1)
+        ordered = (
+            np.take_along_axis(filled, order, axis=1) if len(filled) > 1 else filled.take(order)
+        )
+        first = np.ones(values.shape, bool)
+        np.not_equal(ordered[:, 1:], ordered[:, :-1], out=first[:, 1:])
+        starts = np.flatnonzero(first)
+        return cls(order, ordered == np.inf, starts, np.diff(starts, append=values.size))
+
+    def run_starts(self) -> Ints:
+        """Return, for each place, where its run starts."""
+        tied = len(self.starts) < self.order.size
+        return (np.repeat(self.starts, self.lengths) if tied else self.starts).reshape(
+            self.order.shape
+        )
 
 
-@kernel
-def _unpack(values: Floats, row_mask: int, keys: Ints, order: Ints, settled: Bools) -> None:
-    """Put right the few values that differ only in the lost bits, giving up if there are many."""
-    for j in range(len(values)):
-        column, packed, rows = values[j], keys[j], order[j]
-        for i in range(len(rows)):
-            rows[i] = packed[i] & row_mask
-        moves_left = 4 * len(rows)
-        for i in range(1, len(rows)):
-            if (packed[i] ^ packed[i - 1]) & ~row_mask == 0 and moves_left > 0:
-                at = i
-                while at > 0 and column[rows[at - 1]] > column[rows[at]]:
-                    rows[at - 1], rows[at] = rows[at], rows[at - 1]
-                    at -= 1
-                moves_left -= i - at
-        settled[j] = moves_left > 0
+def midranks(values: Floats) -> Floats:
+    """Return ranks from 1 along the last axis. Ties share their mean rank, and NaN stays NaN."""
+    values = getattr(values, "values", values)  # TEMPORARY
+    columns = np.atleast_2d(values)
+    ranks, rows = np.empty(columns.shape), columns.shape[1]
+
+    def rank(part: slice) -> None:
+        runs = _Sorted.of(columns[part])
+        offsets = rows * np.arange(len(runs.order))[:, None]
+        middles = runs.starts + (runs.lengths + 1) / 2
+        if len(middles) < runs.order.size:
+            middles = np.repeat(middles, runs.lengths)
+        ordered = middles.reshape(runs.order.shape) - offsets
+        ordered[runs.missing] = np.nan
+        ranks[part].reshape(-1)[runs.order + offsets] = ordered
+
+    over_columns(rank, len(columns), rows, cost=20)
+    return ranks.reshape(values.shape)
 
 
-def order_of(values: Floats) -> Ints:
-    """A uint32 `argsort` of each row of `values`, gaps last.
+class RankSums(NamedTuple):
+    """How the classes lie along each column's order, over the rows that have a value."""
 
-    Sorting packed integers is twice as fast as NumPy's `argsort`, and ten times if there are gaps.
-    """
+    # The rows of each class, as (columns, classes).
+    sizes: Floats
+    # The pairs of rows in which class a has a higher value than class b, with ties counting half,
+    # as (columns, a, b).
+    wins: Floats
+    # The sum of squares of the ranks about their mean.
+    squares: Floats
+    # DeLong's variance of the AUC. It is NaN with more than two classes.
+    variance: Floats
+
+    @property
+    def areas(self) -> Floats:
+        """The AUC of each class against each other, or NaN if one of them has no rows."""
+        pairs = self.sizes[:, :, None] * self.sizes[:, None, :]
+        return self.wins / np.where(pairs > 0, pairs, np.nan)
+
+    @property
+    def excess(self) -> Floats:
+        """How far each class's sum of ranks lies above what chance would give it."""
+        return (self.wins.sum(axis=2) - self.wins.sum(axis=1)) / 2
+
+    @property
+    def classes(self) -> Ints:
+        return (self.sizes > 0).sum(axis=1)
+
+    @property
+    def explained(self) -> Floats:
+        """The share of the ranks' variance between the classes, or NaN if either is constant."""
+        between = (self.excess**2 / np.maximum(self.sizes, 1)).sum(axis=1)
+        varies = (self.squares > 0) & (self.classes > 1)
+        return np.minimum(between / np.where(varies, self.squares, np.nan), 1)
+
+
+def rank_sums(values: Floats, y: Ints, classes: int) -> RankSums:
+    """Compare the classes `y` along the order of each column."""
     width, rows = values.shape
-    order, settled = np.empty(values.shape, np.uint32), np.empty(width, np.bool_)
-    row_mask = (1 << rows.bit_length()) - 1
-    step = max(1, _CELLS_IN_CACHE // max(rows, 1))
-
-    def sort(start: int, stop: int) -> None:
-        room = np.empty((min(step, stop - start), rows), np.int64)
-        for first in range(start, stop, step):
-            part = slice(first, min(first + step, stop))
-            keys = room[: part.stop - first]
-            _pack(values[part], row_mask, keys)
-            keys.sort(axis=1)
-            _unpack(values[part], row_mask, keys, order[part], settled[part])
-        for j in start + np.flatnonzero(~settled[start:stop]):
-            order[j] = np.argsort(np.where(np.isnan(values[j]), np.inf, values[j]))
-
-    threads.blocks(sort, width, work=6 * values.size)
-    return order
-
-
-@shared
-def row_order(table: Table) -> Ints:
-    """Each column's rows by rising value, as (columns, rows), with its gaps last."""
-    return order_of(table.values)
-
-
-@kernel
-def gather(column: Floats, order: Ints, y: Ints, ordered: Floats, labels: Ints) -> int:
-    """Fill `ordered` and `labels` from `column` and `y`, in `order`. Return the rows present."""
-    for i in range(len(order)):
-        value = column[order[i]]
-        if value != value:
-            return i
-        ordered[i], labels[i] = value, y[order[i]]
-    return len(order)
-
-
-@kernel
-def rank_column(column: Floats, order: Ints, ranks: Floats) -> None:
-    """Fill `ranks` with the mid-ranks of the values of `column`."""
-    start = 0
-    while start < len(order):
-        value, stop = column[order[start]], start + 1
-        while stop < len(order) and column[order[stop]] == value:
-            stop += 1
-        rank = (start + stop + 1) / 2 if value == value else np.nan
-        for i in range(start, stop):
-            ranks[order[i]] = rank
-        start = stop
-
-
-@kernel
-def _rank_columns(values: Floats, order: Ints, ranks: Floats) -> None:
-    for j in range(len(values)):
-        rank_column(values[j], order[j], ranks[j])
-
-
-@shared
-def midranks(table: Table) -> Floats:
-    """(columns, rows), from 1, with ties sharing their mean rank and NaN for a gap."""
-    order, ranks = row_order(table), np.empty_like(table.values)
-    threads.blocks(
-        lambda a, b: _rank_columns(table.values[a:b], order[a:b], ranks[a:b]),
-        table.width,
-        work=3 * ranks.size,
+    sums = RankSums(
+        np.empty((width, classes)), np.empty((width, classes, classes)), *np.empty((2, width))
     )
-    return ranks
+    y = y.astype(np.intp)
+
+    def add(part: slice) -> None:
+        runs = _Sorted.of(values[part])
+        labels, cells = y.take(runs.order), runs.order.size
+        labels *= cells
+        labels += runs.run_starts()
+        # Each run's rows of each class stand at its first place, as (columns, classes, places).
+        tied = np.bincount(labels.ravel(), ~runs.missing.ravel(), classes * cells)
+        tied = tied.reshape(classes, -1, rows).swapaxes(0, 1)
+        below = tied.cumsum(axis=2)
+        sizes = sums.sizes[part] = below[:, :, -1].copy()
+        below -= tied / 2
+        wins = sums.wins[part] = np.vecdot(tied[:, :, None], below[:, None])
+        lengths, present = tied.sum(axis=1), sizes.sum(axis=1)
+        sums.squares[part] = (present**3 - np.vecdot(lengths, lengths**2)) / 12
+        sums.squares[part] *= lengths.max(axis=1) < present
+        sums.variance[part] = np.nan
+        if classes == 2:
+            # A row's placement is the share of the other class that lies below it.
+            own, other = np.where(sizes > 1, sizes, np.nan), sizes[:, ::-1]
+            spread = np.vecdot(tied, below[:, ::-1] ** 2) - wins[:, [0, 1], [1, 0]] ** 2 / own
+            sums.variance[part] = (spread / (own * (own - 1) * np.maximum(other, 1) ** 2)).sum(
+                axis=1
+            )
+
+    over_columns(add, width, rows * classes, cost=15)
+    return sums
+
+
+def auc(values: Floats, event: Ints | Bools) -> Floats:
+    """Return the chance that a row with the event has a higher value than one without.
+
+    `values` is one vector or (columns, rows). Ties count half. It is NaN if a class is absent.
+    """
+    areas = rank_sums(np.atleast_2d(values), event.astype(np.intp), 2).areas[:, 1, 0]
+    return areas.reshape(values.shape[:-1])

@@ -1,4 +1,4 @@
-"""Tail probabilities as natural logs, which keep their order where a p-value underflows to 0."""
+"""P-values as natural logs, which keep their order where the p-value underflows to 0."""
 
 from collections.abc import Callable
 
@@ -13,11 +13,13 @@ _UNDERFLOW = 1e-280
 
 
 def log_p_normal(z: ArrayLike) -> Floats:
-    """Two-sided."""
+    """Return the log of the two-sided normal p-value."""
     return np.log(2) + special.log_ndtr(-np.abs(z))
 
 
 def log_p_chi2(statistic: ArrayLike, df: ArrayLike) -> Floats:
+    """Return the log of the chi-square upper tail."""
+
     def far_tail(statistic: Floats, df: Floats) -> Floats:
         a, x = df / 2, statistic / 2
         # Two steps of Legendre's continued fraction for the upper incomplete gamma function.
@@ -28,6 +30,8 @@ def log_p_chi2(statistic: ArrayLike, df: ArrayLike) -> Floats:
 
 
 def log_p_f(statistic: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Floats:
+    """Return the log of the F distribution's upper tail."""
+
     def far_tail(statistic: Floats, df1: Floats, df2: Floats) -> Floats:
         a, b, odds = df2 / 2, df1 / 2, df1 * statistic / df2
         # The incomplete beta function's series in -1/odds, whose terms fall fast this far out.
@@ -40,7 +44,7 @@ def log_p_f(statistic: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Floats:
 
 
 def z_of(statistic: Floats, df: Ints, log_p: Floats) -> Floats:
-    """The root of a test's statistic; with several degrees of freedom, the z of its p-value."""
+    """Return the root of a chi-square, or with several degrees of freedom the z of its p-value."""
     return np.where(df == 1, np.sqrt(statistic), np.abs(special.ndtri_exp(log_p - np.log(2))))
 
 
@@ -55,7 +59,7 @@ def _log_tail(p: Floats, far_tail: Callable[..., Floats], *arguments: ArrayLike)
 
 
 def false_discovery_rates(p: Floats) -> Floats:
-    """Benjamini and Hochberg's q-values, over the p-values that are not NaN."""
+    """Return Benjamini and Hochberg's q-values, over the p-values that are not NaN."""
     tested = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     scaled = p[tested] * len(tested) / np.arange(1, len(tested) + 1)
     q = np.full(len(p), np.nan)

@@ -1,4 +1,4 @@
-"""The ratio of two proportions, `a / (a + b)` over `c / (c + d)`, from tables of (n, 4)."""
+"""The ratio of two proportions, `a / (a + b)` over `c / (c + d)`, for (tables, 4) counts."""
 
 import math
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Ratios(NamedTuple):
 
 @kernel
 def _koopman_limit(a: float, b: float, c: float, d: float, side: float) -> float:
-    """Bisect on the log ratio for where the score statistic reaches its critical value."""
+    """Find by bisection the ratio at which the score statistic reaches its critical value."""
     n1, n0 = a + b, c + d
     inside = math.log(a / n1 * n0 / c)
     outside = inside + side * 32
@@ -41,7 +41,7 @@ def _koopman_limit(a: float, b: float, c: float, d: float, side: float) -> float
 
 @kernel
 def _fisher_log_p(a: float, b: float, c: float, d: float) -> float:
-    """Twice the smaller hypergeometric tail."""
+    """Return the log of twice the smaller hypergeometric tail."""
     if a * d < b * c:
         a, b, c, d = b, a, d, c
     log_first = -math.lgamma(a + b + c + d + 1)
@@ -73,9 +73,10 @@ def _fill_ratios(tables: Floats, found: Floats) -> None:
 
 
 def ratios(tables: Floats) -> Ratios:
-    """With Koopman's 95% interval and Fisher's exact test. NaN if a margin is empty.
+    """Return each ratio with Koopman's 95% interval and Fisher's exact test.
 
-    Half is added to each cell only where the ratio would be 0 or infinite.
+    All are NaN if a margin is empty. Half is added to each cell only where the ratio would be 0 or
+    infinite.
     """
     tables, found = np.ascontiguousarray(tables), np.full((len(tables), 4), np.nan)
     threads.blocks(
@@ -83,25 +84,3 @@ def ratios(tables: Floats) -> Ratios:
     )
     value, low, high, log_p = found.T
     return Ratios(value, low, high, log_p, (tables[:, 0] * tables[:, 2] == 0) & ~np.isnan(value))
-
-
-def attested_strength(tables: Floats, z: Floats | float = Z_95) -> Floats:
-    """How far from 1 a ratio surely is, on the log scale; from -1 to 0 if it may well be 1.
-
-    Each proportion is first given half an event's worth of rows at the overall rate. Without
-    that, one carrier of a rare outcome would outrank a well-attested doubling of the risk.
-    """
-    a, b, c, d = np.moveaxis(tables, -1, 0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        prior_rows = 0.5 * (a + b + c + d) / (a + c)
-        n1, n0 = a + b + prior_rows, c + d + prior_rows
-        size = np.abs(np.log((a + 0.5) / n1) - np.log((c + 0.5) / n0))
-        margin = z * np.sqrt(1 / (a + 0.5) - 1 / n1 + 1 / (c + 0.5) - 1 / n0)
-        strength = np.where(size > margin, size - margin, size / margin - 1)
-    return np.where((a + b) * (c + d) * (a + c) * (b + d) > 0, strength, np.nan)
-
-
-def each_level_against_rest(counts: Floats) -> Floats:
-    """From (..., levels, 2) counts of no event and event, to (..., levels, 4) tables."""
-    rest = counts.sum(axis=-2, keepdims=True) - counts
-    return np.concatenate([counts[..., ::-1], rest[..., ::-1]], axis=-1)

@@ -16,10 +16,11 @@ from clinrank.core.table import Table
 from clinrank.methods.details import MOST_LISTED, Compound, Details, Weight
 from clinrank.methods.forest.forest import ForestOptions, forest, forest_cost
 from clinrank.methods.information.spacing_mutual_info import spacing_mutual_info
-from clinrank.methods.linear.predictors import public_terms, targets, term_count, term_labels
+from clinrank.methods.linear.predictors import targets
+from clinrank.methods.projection import Projection, unused_names
 from clinrank.methods.registry import RANKERS, ranker
 from clinrank.methods.scores import Scores, order_of_tiers, tiers_of
-from clinrank.stats.design import Projection, design, encoding, unused_names
+from clinrank.methods.terms import design, encoding, public_terms, term_count, term_labels
 
 _INFORMATION = RANKERS[spacing_mutual_info.__name__]
 
@@ -41,7 +42,7 @@ def cwcf(table: Table, outcome: Outcome) -> Scores:
     return _with_compound(table, outcome, lambda: _correlations(table, outcome))
 
 
-@ranker(name="fswcf", targets=CLASSES, cost=_fswcf_cost, instead="'cwcf'")
+@ranker(name="fswcf", targets=CLASSES, cost=_fswcf_cost, instead="'cwcf'", ensemble=True)
 def fswcf(table: Table, outcome: Outcome, options: ForestOptions, seed: int) -> Scores:
     """Keeps the columns with more than the mean information, and sums the rest, weighted by their
     importance in a random forest."""
@@ -60,19 +61,19 @@ def fswcf(table: Table, outcome: Outcome, options: ForestOptions, seed: int) -> 
 
 
 def _correlations(table: Table, outcome: Outcome) -> Floats:
-    """Of each term with the outcome. Many classes are scored so as to correlate most."""
+    """Return each term's correlation with the outcome, scoring many classes to maximise it."""
     fitted, contrasts = encoding(table, True), targets(outcome)
     by_contrast = design(table, True) @ contrasts.T / (table.rows - 1)
     direction = np.linalg.eigh(by_contrast.T @ by_contrast)[1][:, -1]
     last_class = np.argmax(outcome.y)
     correlation = by_contrast @ direction * np.copysign(1, direction @ contrasts[:, last_class])
     # So scaled, a category's levels add up to its own best prediction of the outcome.
-    several = fitted.sizes(table)[fitted.source] > 1
+    several = fitted.sizes(table.width)[fitted.source] > 1
     return correlation * np.where(several, 1 - fitted.center, 1)
 
 
 def _with_compound(table: Table, outcome: Outcome, weigh: Callable[[], Floats]) -> Scores:
-    """`weigh` gives every term's weight, and is called only when a compound is needed."""
+    """Score by information. `weigh` gives every term's weight, if a compound is asked for."""
     scores, weigh = _INFORMATION.score(table, outcome), cache(weigh)
     names = unused_names(table, ["compound"])
 

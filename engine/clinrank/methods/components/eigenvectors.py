@@ -14,9 +14,10 @@ from clinrank.core.outcome import Outcome
 from clinrank.core.schema import Notice, Spec
 from clinrank.core.table import Table, shared
 from clinrank.methods.details import MOST_LISTED, Components, Details, Loading
-from clinrank.methods.linear.predictors import term_labels
+from clinrank.methods.projection import Projection, unused_names
 from clinrank.methods.scores import Scores, order_of_tiers, ranks_of
-from clinrank.stats.design import Projection, design, encoding, gram, unused_names
+from clinrank.methods.terms import design, encoding, term_labels
+from clinrank.stats.design import streamed_gram
 from clinrank.stats.glm import NEGLIGIBLE
 
 MOST_BY_DEFAULT = 20
@@ -31,17 +32,17 @@ class ComponentOptions(Spec):
 
 
 class Spectrum(NamedTuple):
-    """The eigenvalues above 0, largest first."""
+    """The positive eigenvalues, largest first, and ways to multiply by their eigenvectors."""
 
     values: Floats
     along: Callable[[Floats], Floats]  # the eigenvectors, transposed, times a matrix
     combined: Callable[[Floats], Floats]  # the eigenvectors times a matrix
 
     def vectors(self, count: int) -> Floats:
-        """The first so many, as (terms, count).
+        """Return the first `count` eigenvectors, as (terms, count).
 
-        Equal eigenvalues, which categories give, leave their vectors to rounding error. They are
-        instead chosen to lie on the earliest terms.
+        Equal eigenvalues, which categories give, would leave their vectors to rounding error. They
+        are instead chosen to lie on the earliest terms.
         """
         ends = np.flatnonzero(self.values[:-1] - self.values[1:] > 1e-9 * self.values[:-1]) + 1
         runs = [run for run in pairwise([0, *ends.tolist(), len(self.values)]) if run[0] < count]
@@ -53,8 +54,10 @@ class Spectrum(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
-    """A category is scaled as in factor analysis of mixed data: its terms have the correlation
-    matrix of one fewer uncorrelated variables than it has levels, however it was coded."""
+    """A table's correlation matrix, with categories scaled as in factor analysis of mixed data.
+
+    A category of k levels then counts as k - 1 uncorrelated variables, however it was coded.
+    """
 
     table: Table
     source: Ints  # each term's column
@@ -62,12 +65,12 @@ class Correlations:
     dimensions: Floats  # each column's total variance: 0 if it is constant
 
     def per_dimension(self, by_term: Floats) -> Floats:
-        """For each column, the sum over its terms, divided by its variance."""
+        """Sum over each column's terms, and divide by the column's total variance."""
         summed = np.bincount(self.source, by_term, self.table.width)
         return summed / np.where(self.dimensions > 0, self.dimensions, np.nan)
 
     def scaled_spectrum(self, scale: Floats | float) -> Spectrum:
-        """With each term multiplied by its `scale`."""
+        """Return the spectrum after each term is multiplied by its `scale`."""
         factors = self.weights * scale / np.sqrt(max(self.table.rows - 1, 1))
         if len(factors) <= self.table.rows:
             values, vectors = _eigen(self._gram * np.outer(factors, factors))
@@ -79,7 +82,7 @@ class Correlations:
             own = slice(first, first + out.shape[1])
             np.multiply(terms[own], factors[own], out=out.T)
 
-        values, by_row = _eigen(gram(fill, self.table.rows, len(terms), order="F"))
+        values, by_row = _eigen(streamed_gram(fill, self.table.rows, len(terms), order="F"))
         by_row /= np.sqrt(values)
         return Spectrum(
             values,
@@ -93,20 +96,20 @@ class Correlations:
 
     @cached_property
     def _gram(self) -> Floats:
-        fill = partial(encoding(self.table, True).fill, self.table)
-        return gram(fill, len(self.source), self.table.rows)
+        fill = partial(encoding(self.table, True).fill, self.table.values)
+        return streamed_gram(fill, len(self.source), self.table.rows)
 
 
 @shared
 def correlations(table: Table) -> Correlations:
     fitted = encoding(table, True)
-    terms = fitted.sizes(table)
+    terms = fitted.sizes(table.width)
     weights = np.sqrt(np.where(terms[fitted.source] > 1, 1 - fitted.center, 1.0))
     return Correlations(table, fitted.source, weights, terms - (terms > 1) * 1.0)
 
 
 class Solution(NamedTuple):
-    """As (terms, components), for the weighted terms of `Correlations`."""
+    """The loadings and weights of the terms of `Correlations`, as (terms, components)."""
 
     loadings: Floats
     weights: Floats  # that give the components' values
@@ -122,7 +125,7 @@ def component_scores(
     solve: Callable[[int], Solution],
     total: float = 1.0,
 ) -> Scores:
-    """Each column's share of variance that `solve(ranked_by)` accounts for, over `total`."""
+    """Score each column by its share of variance in `solve(ranked_by)`, divided by `total`."""
     matrix = correlations(table)
 
     @cache
@@ -184,7 +187,7 @@ def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
 
 
 def _signed(solution: Solution) -> Solution:
-    """With each component's largest loading positive."""
+    """Turn each component so that its largest loading is positive."""
     size = np.abs(solution.loadings)
     largest = np.argmax(size >= size.max(axis=0) * (1 - 1e-7), axis=0)
     sign = np.where(solution.loadings[largest, np.arange(len(largest))] < 0, -1.0, 1.0)

@@ -20,14 +20,9 @@ from clinrank.methods.components.eigenvectors import (
     component_scores,
     correlations,
 )
-from clinrank.methods.linear.predictors import (
-    gram_cost,
-    in_content_order,
-    serial_if_thin,
-    term_count,
-)
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
+from clinrank.methods.terms import gram_cost, in_content_order, serial_if_thin, term_count
 
 _LOWEST_LOG_UNIQUENESS = np.log(0.005)
 _CONVERGED = 1e-11
@@ -90,7 +85,7 @@ class _Point:
 
 
 def _start(matrix: Correlations, factors: int) -> Floats:
-    """Jöreskog's uniquenesses; for a singular matrix, those of probabilistic components."""
+    """Return Jöreskog's uniquenesses, or for a singular matrix those of probabilistic PCA."""
     values, vectors = matrix.spectrum.values, matrix.spectrum.vectors
     dimensions = matrix.dimensions.sum()
     if len(values) == dimensions:
@@ -120,7 +115,7 @@ def _maximise(matrix: Correlations, factors: int) -> _Point:
 
 
 def _varimax(loadings: Floats, owners: Ints) -> Floats:
-    """The rotation, with each column's loadings scaled to length 1, as Kaiser's are."""
+    """Return the varimax rotation, with Kaiser's normalisation of each column's loadings."""
     lengths = np.sqrt(np.bincount(owners, (loadings**2).sum(axis=1))[owners])
     unit = np.ascontiguousarray(loadings.T / np.maximum(lengths, 1e-12))
     rotation, reached = np.eye(loadings.shape[1]), 0.0
@@ -135,7 +130,7 @@ def _varimax(loadings: Floats, owners: Ints) -> Floats:
 
 
 def _identifiable(dimensions: float) -> int:
-    """Ledermann's bound on the number of factors, but at least 1."""
+    """Return Ledermann's bound on the number of factors, but at least 1."""
     return max(1, int((2 * dimensions + 1 - np.sqrt(8 * dimensions + 1)) / 2))
 
 

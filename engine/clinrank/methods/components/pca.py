@@ -11,9 +11,9 @@ from clinrank.methods.components.eigenvectors import (
     component_scores,
     correlations,
 )
-from clinrank.methods.linear.predictors import gram_cost, serial_if_thin, term_count
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
+from clinrank.methods.terms import gram_cost, serial_if_thin, term_count
 
 
 def _cost(table: Table, outcome: Outcome, options: ComponentOptions) -> float:

@@ -29,9 +29,9 @@ class BorutaOptions(Spec):
 
 
 def _cost(table: Table, outcome: Outcome, options: BorutaOptions) -> float:
-    """Most columns are rejected after about 20 runs."""
+    """Estimate the cost, given that most columns are rejected after about 20 runs."""
     first = min(options.runs, 20)
-    total = 15.0 * table.values.size
+    total = 15.0 * table.rows * table.width
     for runs, width in (first, table.width), (options.runs - first, min(table.width, 30)):
         tree = tree_cost(table.rows, 2 * width, outcome.classes, None)
         total += runs * (3e5 + 10 * table.rows * width + options.trees * tree)
@@ -43,6 +43,7 @@ def _cost(table: Table, outcome: Outcome, options: BorutaOptions) -> float:
     targets=CLASSES_OR_CONTINUOUS,
     cost=_cost,
     gaps="modelled",
+    ensemble=True,
     instead="'forest' or 'auto'",
 )
 def boruta(table: Table, outcome: Outcome, options: BorutaOptions, seed: int) -> Scores:
@@ -83,10 +84,10 @@ def boruta(table: Table, outcome: Outcome, options: BorutaOptions, seed: int) ->
 
 
 def _with_shadows(sample: Sample, live: Ints, rng: np.random.Generator) -> Sample:
-    """The live columns, then a shuffled copy of each."""
+    """Return the live columns, followed by a shuffled copy of each."""
     columns = np.append(live, np.resize(live, max(len(live), _FEWEST_SHADOWS)))
     codes = sample.codes[columns]
     rng.permuted(codes[len(live) :], axis=1, out=codes[len(live) :])
     return sample._replace(
-        codes=codes, gaps=sample.gaps[columns], categorical=sample.categorical[columns]
+        codes=codes, missing=sample.missing[columns], categorical=sample.categorical[columns]
     )

@@ -22,7 +22,7 @@ class ForestOptions(Spec):
 
 def forest_cost(table: Table, outcome: Outcome, options: ForestOptions) -> float:
     trees = options.trees * tree_cost(table.rows, table.width, outcome.classes, options.tries)
-    return 5e5 + 15 * table.values.size + trees
+    return 5e5 + 15 * table.rows * table.width + trees
 
 
 @ranker(
@@ -30,6 +30,7 @@ def forest_cost(table: Table, outcome: Outcome, options: ForestOptions) -> float
     targets=CLASSES_OR_CONTINUOUS,
     cost=forest_cost,
     gaps="modelled",
+    ensemble=True,
     instead="fewer `trees`, or 'auto'",
 )
 def forest(table: Table, outcome: Outcome, options: ForestOptions, seed: int) -> Scores:

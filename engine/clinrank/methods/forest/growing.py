@@ -1,11 +1,11 @@
 """Grows one tree of a random forest on binned columns."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint64
 
 from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.methods.forest.trees import LEAF, Sample, Tree, random_below, side_of
+from clinrank.stats.bits import popcount
 
 _BINS = 256
 _FEW_ROWS = 160
@@ -13,24 +13,27 @@ _LARGEST_REGRESSION_LEAF = 5
 
 
 @kernel
-def _tally(codes: Ints, rows: Ints, masses: Floats, tally: Floats, bits: Ints, seen: Ints) -> int:
-    """Add the rows' `masses` up by code, and list the codes that occur, in rising order."""
+def _fill_histogram(
+    codes: Ints, rows: Ints, masses: Floats, histogram: Floats, bits: Ints, seen: Ints
+) -> int:
+    """Sum the rows' `masses` by code, list the codes that occur in `seen`, and count them."""
     found = 0
     if len(rows) > _FEW_ROWS:
         for i in range(len(rows)):
-            tally[codes[rows[i]]] += masses[i]
+            histogram[codes[rows[i]]] += masses[i]
         for code in range(_BINS):
             seen[uint64(found)] = code
-            found += tally[code].real > 0
+            found += histogram[code].real > 0
         return found
     for i in range(len(rows)):
         code = codes[rows[i]]
-        tally[code] += masses[i]
+        histogram[code] += masses[i]
         bits[uint64(code >> 6)] |= uint64(1) << uint64(code & 63)
     for word in range(4):
         left, bits[word] = bits[word], 0
         while left:
-            seen[uint64(found)] = 64 * word + np.int64(trailing_zeros(left))  # type: ignore[call-arg]
+            trailing_zeros = popcount(~left & left - uint64(1))
+            seen[uint64(found)] = 64 * word + np.int64(trailing_zeros)
             left &= left - uint64(1)
             found += 1
     return found
@@ -38,12 +41,12 @@ def _tally(codes: Ints, rows: Ints, masses: Floats, tally: Floats, bits: Ints, s
 
 @kernel
 def _best_cut(
-    tally: Floats, seen: Ints, found: int, left: complex, weight: float
+    histogram: Floats, seen: Ints, found: int, left: complex, weight: float
 ) -> tuple[float, int]:
-    """The largest gain, and how many of the `seen` codes go left for it, joining `left`."""
+    """Return the largest fall in variance, and how many of the `seen` codes then join `left`."""
     best, cut = -1.0, 0
     for i in range(found - 1):
-        left += tally[seen[i]]
+        left += histogram[seen[i]]
         gain = left.imag * left.imag / (left.real * (weight - left.real))
         cut = i + 1 if gain > best else cut
         best = max(best, gain)
@@ -52,12 +55,12 @@ def _best_cut(
 
 @kernel
 def _best_cut_of_classes(
-    by_class: Floats, seen: Ints, found: int, gaps_left: bool, sizes: Floats, left: Floats
+    by_class: Floats, seen: Ints, found: int, missing_left: bool, sizes: Floats, left: Floats
 ) -> tuple[float, int]:
-    """The same by Gini impurity, from the weights of (codes, classes)."""
+    """Return the same for Gini's impurity, from the weights of (codes, classes)."""
     best, cut, weight, on_left = -1.0, 0, 0.0, 0.0
     for label in range(len(sizes)):
-        left[label] = by_class[seen[found], label] if gaps_left else 0.0
+        left[label] = by_class[seen[found], label] if missing_left else 0.0
         weight += sizes[label]
         on_left += left[label]
     for i in range(found - 1):
@@ -74,10 +77,10 @@ def _best_cut_of_classes(
 
 
 @kernel
-def _sort_by_mean(tally: Floats, seen: Ints, found: int) -> None:
+def _sort_by_mean(histogram: Floats, seen: Ints, found: int) -> None:
     for i in range(1, found):
-        code, own = seen[i], tally[seen[i]]
-        while i and tally[seen[i - 1]].imag * own.real > own.imag * tally[seen[i - 1]].real:
+        code, own = seen[i], histogram[seen[i]]
+        while i and histogram[seen[i - 1]].imag * own.real > own.imag * histogram[seen[i - 1]].real:
             seen[i] = seen[i - 1]
             i -= 1
         seen[i] = code
@@ -91,30 +94,32 @@ def _send(goes_right: Ints, code: int, right: bool) -> None:
 
 @kernel
 def _write_split(
-    goes_right: Ints, seen: Ints, cut: int, gap: int, categorical: bool, others_right: bool
+    goes_right: Ints, seen: Ints, cut: int, missing: int, categorical: bool, others_right: bool
 ) -> None:
-    """The first `cut` of `seen` go left. Unless in `seen`, a level or gap goes with the others."""
+    """Send the first `cut` codes of `seen` left, and any unseen code with the others."""
     if categorical:
         for word in range(4):
             goes_right[word] = ~uint64(0) if others_right else uint64(0)
         for i in range(len(seen)):
             _send(goes_right, np.int64(seen[i]), i >= cut)
         return
-    lowest_right = gap if seen[cut] == gap else (np.int64(seen[cut - 1]) + seen[cut]) // 2 + 1
+    lowest_right = (
+        missing if seen[cut] == missing else (np.int64(seen[cut - 1]) + seen[cut]) // 2 + 1
+    )
     for word in range(4):
         skipped = lowest_right - 64 * word
         goes_right[word] = uint64(0) if skipped > 63 else ~uint64(0) << uint64(max(skipped, 0))
-    _send(goes_right, gap, others_right)
+    _send(goes_right, missing, others_right)
 
 
 @kernel
 def grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tree: Tree) -> None:
-    """Split until a node is pure or none of the columns tried varies in it. Reorders `rows`."""
-    codes, gaps, categorical, y, classes, _, _ = sample
+    """Split each node until it is pure or no column tried varies in it. This reorders `rows`."""
+    codes, missing, categorical, y, classes, _, _ = sample
     column, left, goes_right, prediction = tree
     # A row's mass is its weight, with its weighted deviation from the node's mean as the imaginary
     # part, so that one addition serves both. For two classes, that variance is Gini's impurity.
-    masses, tally = np.empty(len(rows), np.complex128), np.zeros(_BINS, np.complex128)
+    masses, histogram = np.empty(len(rows), np.complex128), np.zeros(_BINS, np.complex128)
     by_class, (sizes, room) = np.zeros((_BINS, classes)), (np.empty(classes), np.empty(classes))
     slots, slot_of = np.empty(len(rows), np.uint32), np.empty(classes, np.uint32)
     seen, bits = np.empty((2, _BINS + 1), np.uint8), np.zeros(4, uint64)
@@ -160,32 +165,32 @@ def grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tre
             squares += masses[i].imag * (value - mean)
         unbeatable = np.inf if present > 2 else squares / weight * (1 - 1e-9)
 
-        best, best_cut, best_found, gaps_left, turn = -1.0, 0, 0, False, 0
+        best, best_cut, best_found, missing_left, turn = -1.0, 0, 0, False, 0
         for tried in range(tries):
             pick = tried + random_below(state, len(codes) - tried)
             j, candidates[pick] = candidates[pick], candidates[tried]
             candidates[tried] = j
             listed = seen[turn]
-            found = _tally(codes[j], own, masses, tally, bits, listed)
+            found = _fill_histogram(codes[j], own, masses, histogram, bits, listed)
             if categorical[j]:
-                _sort_by_mean(tally, listed, found)
+                _sort_by_mean(histogram, listed, found)
             if present > 2:
                 for i in range(len(own)):
                     by_class[codes[j, own[i]], slots[i]] += masses[i].real
-            # A numeric column's gaps are tried on the right, and then on the left.
-            for side in range(1 + (listed[found - 1] == gaps[j] and not categorical[j])):
+            # A numeric column's missing values are tried on the right, and then on the left.
+            for side in range(1 + (listed[found - 1] == missing[j] and not categorical[j])):
                 if present > 2:
                     gain, cut = _best_cut_of_classes(
                         by_class, listed, found - side, side == 1, sizes[:present], room
                     )
                 else:
-                    joined = tally[listed[found - 1]] if side else 0j
-                    gain, cut = _best_cut(tally, listed, found - side, joined, weight)
+                    joined = histogram[listed[found - 1]] if side else 0j
+                    gain, cut = _best_cut(histogram, listed, found - side, joined, weight)
                 if gain > best:
-                    best, best_cut, best_found, gaps_left = gain, cut, found, side == 1
+                    best, best_cut, best_found, missing_left = gain, cut, found, side == 1
                     column[node] = j
             for i in range(found):
-                tally[listed[i]] = 0
+                histogram[listed[i]] = 0
             if present > 2:
                 for i in range(len(own)):
                     by_class[codes[j, own[i]], slots[i]] = 0
@@ -197,7 +202,7 @@ def grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tre
             continue
 
         listed, split = seen[turn ^ 1, :best_found], goes_right[node]
-        _write_split(split, listed, best_cut, gaps[j], categorical[j], not gaps_left)
+        _write_split(split, listed, best_cut, missing[j], categorical[j], not missing_left)
         on_left = on_right = 0
         for row in own:
             code = codes[j, row]
@@ -207,8 +212,8 @@ def grow(sample: Sample, weights: Ints, rows: Ints, tries: int, state: Ints, tre
             on_right += right
         for i in range(on_right):
             own[uint64(on_left + i)] = spare[i]
-        if on_left > on_right and (categorical[j] or listed[-1] != gaps[j]):
-            _write_split(split, listed, best_cut, gaps[j], categorical[j], False)
+        if on_left > on_right and (categorical[j] or listed[-1] != missing[j]):
+            _write_split(split, listed, best_cut, missing[j], categorical[j], False)
         left[node] = nodes
         for first, last in ((start, start + on_left), (start + on_left, stop)):
             pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = nodes, first, last

@@ -13,7 +13,7 @@ from clinrank.core.table import Table
 from clinrank.methods.forest.growing import grow
 from clinrank.methods.forest.permuting import permute
 from clinrank.methods.forest.trees import Sample, Tree, random_below
-from clinrank.stats.bins import quantile_bins
+from clinrank.methods.summaries import quantile_bins
 
 # With a rare outcome, plain error hardly notices the events that a column predicts.
 MAJORITY = 0.7
@@ -24,14 +24,14 @@ _FEWEST_BATCHES = 4
 
 
 class Importance(NamedTuple):
-    """Over the trees, for each column."""
+    """Each column's importance, over the trees."""
 
     mean: Floats
     z: Floats  # the mean over its standard error
 
 
 def sample_of(table: Table, outcome: Outcome, seed: int, majority: float = MAJORITY) -> Sample:
-    """The binned rows, in a random order that follows their content."""
+    """Return the binned rows, in a random order that does not depend on the file's."""
     rows, bins = shuffled_rows(table, outcome, seed), quantile_bins(table, 255)
     patients = np.arange(table.rows) if outcome.groups is None else outcome.groups[rows]
     return Sample(
@@ -41,12 +41,12 @@ def sample_of(table: Table, outcome: Outcome, seed: int, majority: float = MAJOR
         outcome.y[rows].astype(np.float64),
         outcome.classes,
         patients.astype(np.int64),
-        _stakes(outcome, majority)[rows],
+        _error_weights(outcome, majority)[rows],
     )
 
 
-def _stakes(outcome: Outcome, majority: float) -> Floats:
-    """With a mean of 1, and at most the share `majority` of their sum in the commonest class."""
+def _error_weights(outcome: Outcome, majority: float) -> Floats:
+    """Return row weights of mean 1 that give the commonest class at most the share `majority`."""
     share = outcome.class_sizes.max() / len(outcome.y) if outcome.classes else 0
     if share <= majority or share == 1:
         return np.ones(len(outcome.y))

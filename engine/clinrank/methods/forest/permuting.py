@@ -69,4 +69,4 @@ def permute(sample: Sample, rows: Ints, state: Ints, tree: Tree, rises: Floats) 
             who = ended[i, 1]
             error = (prediction[ended[i, 0]] - y[rows[who]]) ** 2
             rise = (min(error, 1.0) if classes else error) - errors[who]
-            rises[ended[i, 2]] += rise * sample.stakes[rows[who]]
+            rises[ended[i, 2]] += rise * sample.error_weights[rows[who]]

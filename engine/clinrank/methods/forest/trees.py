@@ -15,16 +15,16 @@ LEAF = -1
 
 class Sample(NamedTuple):
     codes: Ints  # uint8 (columns, rows)
-    gaps: Ints  # each column's code for a gap, which is its highest
+    missing: Ints  # each column's code for a missing value, which is its highest
     categorical: Bools
     y: Floats  # class numbers, or the outcome itself if `classes` is 0
     classes: int
     patients: Ints  # numbered from 0; they, and not rows, are drawn
-    stakes: Floats  # what each row's error counts for
+    error_weights: Floats  # what each row's error counts for
 
 
 class Tree(NamedTuple):
-    """By node. The right child follows the left one."""
+    """A tree as arrays by node. A node's right child follows its left one."""
 
     column: Ints
     left: Ints
@@ -39,7 +39,7 @@ class Tree(NamedTuple):
 
 @kernel
 def random_below(state: Ints, limit: int) -> int:
-    """A random whole number, from SplitMix64."""
+    """Return a random whole number below `limit`, from the SplitMix64 generator."""
     state[0] += uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ state[0] >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> uint64(27)) * uint64(0x94D049BB133111EB)
@@ -48,5 +48,5 @@ def random_below(state: Ints, limit: int) -> int:
 
 @kernel
 def side_of(goes_right: Ints, node: int, code: int) -> int:
-    """1 for right."""
+    """Return 1 if this code goes right at this node, and 0 if it goes left."""
     return goes_right[uint64(node), uint64(code >> 6)] >> uint64(code & 63) & uint64(1)

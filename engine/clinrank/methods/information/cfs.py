@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinrank.core.arrays import Floats, Ints, kernel
+from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.core.table import Table
 from clinrank.methods.information.greedy import (
@@ -14,7 +14,9 @@ from clinrank.methods.information.greedy import (
 from clinrank.methods.information.mdl import mdl_codes
 from clinrank.methods.registry import RANKERS, ranker
 from clinrank.methods.scores import Scores
-from clinrank.stats.entropy import as_classes
+from clinrank.methods.summaries import as_classes
+from clinrank.stats.blocks import over_columns
+from clinrank.stats.contingency import cross_counts, entropies
 
 _ROUNDING = 1e-12
 _WEKAS_ZERO = 1e-6
@@ -25,78 +27,51 @@ class CfsOptions(GreedyOptions):
     """As Weka does, count two columns with no relation at all as fully redundant."""
 
 
-@kernel
-def _share_gaps(counts: Floats, margins: Floats) -> None:
-    """Spread the last row and column over the others, in proportion to what is known."""
-    height, width = counts.shape[0] - 1, counts.shape[1] - 1
-    by_row, by_column = margins[0], margins[1]
-    by_row[:height], by_column[:width] = 0.0, 0.0
-    both = row_known = column_known = 0.0
-    for a in range(height + 1):
-        for b in range(width + 1):
-            by_row[a] += counts[a, b]
-            by_column[b] += counts[a, b]
-            row_known += counts[a, b] if a < height else 0.0
-            column_known += counts[a, b] if b < width else 0.0
-            both += counts[a, b] if a < height and b < width else 0.0
-    for a in range(height):
-        for b in range(width):
-            counts[a, b] += (
-                counts[a, b] * counts[height, width] / max(both, 1.0)
-                + counts[height, b] * by_row[a] / max(row_known, 1.0)
-                + counts[a, width] * by_column[b] / max(column_known, 1.0)
-            )
+def _share_missing(counts: Floats) -> Floats:
+    """Spread each table's last row and column over its others, in proportion to what is known."""
+
+    def shares(known: Floats) -> Floats:
+        return known / np.maximum(known.sum(axis=(1, 2), keepdims=True), 1)
+
+    both = counts[:, :-1, :-1]
+    return (
+        both
+        + counts[:, -1:, -1:] * shares(both)
+        + counts[:, -1:, :-1] * shares(counts[:, :-1].sum(axis=2, keepdims=True))
+        + counts[:, :-1, -1:] * shares(counts[:, :, :-1].sum(axis=1, keepdims=True))
+    )
 
 
-@kernel
-def _uncertainty(counts: Floats, margins: Floats) -> float:
-    """Without the last row and column. A column with one bin is redundant beside any other."""
-    height, width = counts.shape[0] - 1, counts.shape[1] - 1
-    margins[0, :height], margins[1, :width] = 0.0, 0.0
-    total = joint = 0.0
-    for a in range(height):
-        for b in range(width):
-            if counts[a, b] > 0:
-                margins[0, a] += counts[a, b]
-                margins[1, b] += counts[a, b]
-                total += counts[a, b]
-                joint -= counts[a, b] * np.log(counts[a, b])
-    separate = 0.0
-    for side in range(2):
-        entropy = 0.0
-        for count in margins[side, : width if side else height]:
-            entropy -= count * np.log(count / total) if count > 0 else 0.0
-        if entropy <= _ROUNDING * total:
-            return 1.0
-        separate += entropy
-    return max(2 * (1 - (joint + total * np.log(total)) / separate), 0.0)
+def _redundancies(codes: Ints, sizes: Ints, columns: Ints, others: Ints) -> Floats:
+    """Return each pair's symmetrical uncertainty. A column with one bin is redundant to all."""
+    found = np.ones(len(columns))
+    varying = np.flatnonzero((sizes[columns] > 1) & (sizes[others] > 1))
+    size = int(sizes[[*columns[varying], *others[varying]]].max(initial=0))
 
+    def with_missing_last(chosen: Ints) -> Ints:
+        return np.maximum(
+            codes[chosen], (codes[chosen] == sizes[chosen, None].astype(np.uint8)) * np.uint8(size)
+        )
 
-@kernel
-def _redundancies(codes: Ints, sizes: Ints, columns: Ints, others: Ints, found: Floats) -> None:
-    room, margins = np.empty(256 * 256), np.zeros((2, 256))
-    tally = np.empty(256 * 256, np.int32)
-    for pair in range(len(columns)):
-        first, second = codes[columns[pair]], codes[others[pair]]
-        height, width = sizes[columns[pair]] + 1, sizes[others[pair]] + 1
-        if height == 2 or width == 2:
-            found[pair] = 1.0
-            continue
-        tally[: height * width] = 0
-        for i in range(len(first)):
-            tally[np.uint32(first[i] * width + second[i])] += 1
-        for cell in range(height * width):
-            room[cell] = tally[cell]
-        counts = room[: height * width].reshape(height, width)
-        _share_gaps(counts, margins)
-        found[pair] = _uncertainty(counts, margins)
+    def relate(part: slice) -> None:
+        first, second = (with_missing_last(side[varying[part]]) for side in (columns, others))
+        one, other, mutual = entropies(
+            _share_missing(cross_counts(first, second, size + 1, size + 1))
+        )
+        constant = np.minimum(one, other) <= _ROUNDING
+        found[varying[part]] = np.where(
+            constant, 1, 2 * mutual / np.where(constant, 1, one + other)
+        )
+
+    over_columns(relate, len(varying), codes.shape[1] + size**2, cost=5)
+    return found
 
 
 def _cost(table: Table, outcome: Outcome, options: CfsOptions) -> float:
-    return 15 * table.values.size + pair_operations(table, options.depth(table))
+    return 15 * table.rows * table.width + pair_operations(table, options.depth(table))
 
 
-@ranker(name="cfs", targets=CLASSES_OR_CONTINUOUS, cost=_cost, gaps="modelled")
+@ranker(name="cfs", targets=CLASSES_OR_CONTINUOUS, cost=_cost, gaps="modelled", follows_weka=True)
 def cfs(table: Table, outcome: Outcome, options: CfsOptions, wanted: int) -> Scores:
     """Builds a set of columns that are related to the outcome but not to each other.
 
@@ -110,7 +85,7 @@ def cfs(table: Table, outcome: Outcome, options: CfsOptions, wanted: int) -> Sco
         return (relevance[picked].sum() + relevance) / np.sqrt(len(picked) + 1 + 2 * pairs)
 
     def relate(columns: Ints, others: Ints, found: Floats) -> None:
-        _redundancies(*coded, columns, others, found)
+        found[:] = _redundancies(*coded, columns, others)
         if options.zero_is_redundant:
             found[found < _WEKAS_ZERO] = 1
 

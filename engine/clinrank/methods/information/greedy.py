@@ -36,13 +36,13 @@ class GreedyOptions(Spec):
 
 
 def pair_operations(table: Table, depth: int) -> float:
-    """The cost of a search that skips no pair."""
+    """Return the cost of a search that skips no pair."""
     return depth * (_STEP_OVERHEAD + (table.width - depth / 2) * (table.rows + _PAIR_OVERHEAD) / 2)
 
 
 @dataclass(frozen=True)
 class Search:
-    """Picks the most relevant column, then again and again the best by `criterion`."""
+    """A search that picks the most relevant column, and then repeatedly the best by `criterion`."""
 
     # How many rows a relation reads.
     rows: int
@@ -60,7 +60,7 @@ class Search:
     every_pair: Floats | None = None
 
     def picks(self, depth: int) -> Iterator[tuple[int, float]]:
-        """Each pick and its score, for as long as they are asked for. `depth` paces progress."""
+        """Yield each pick and its score. `depth` is only for reporting progress."""
         width = len(self.relevance)
         combined = np.full(width, np.inf if self.combine is np.minimum else 0.0)
         seen, picked = np.zeros(width, np.int64), np.empty(width, np.int64)
@@ -79,6 +79,7 @@ class Search:
             yield int(pick), float(scores[pick])
 
     def _known(self) -> Floats | None:
+        """Return the relations of all pairs, if they are given or are cheap to compute at once."""
         width = len(self.relevance)
         if self.every_pair is not None or width * (self.rows + _PAIR_OVERHEAD) > _STEP_OVERHEAD:
             return self.every_pair
@@ -87,7 +88,7 @@ class Search:
         return known.reshape(width, width)
 
     def _contest(self, open_: Bools, combined: Floats, seen: Ints, picked: Ints) -> Floats:
-        """Scores that are exact for every column that could win, and -inf for the rest."""
+        """Return scores that are exact for every column that could win, and -inf for the rest."""
         scores, stale = np.full(len(open_), -np.inf), np.flatnonzero(open_)
         bounds = self.criterion(combined, picked)
         batch = max(2, _CELLS_IN_A_ROUND // self.rows) if self.lazy else len(stale)
@@ -102,6 +103,7 @@ class Search:
         return scores
 
     def _catch_up(self, chosen: Ints, combined: Floats, seen: Ints, picked: Ints) -> None:
+        """Add to the chosen columns their relations with the picks that they have not seen."""
         behind = len(picked) - seen[chosen]
         ends = np.cumsum(behind)
         columns = np.repeat(chosen, behind)
@@ -126,10 +128,10 @@ def in_picked_order(
     worth: Floats | None = None,
     subset: Bools | None = None,
 ) -> Scores:
-    """The picks with their scores, then the other columns by relevance.
+    """Return scores that order the picks first, and then the other columns by relevance.
 
-    A pick's strength is the most `worth` (by default, the score) of it or any later pick. It never
-    rises along the order, so a threshold takes the head of the order.
+    A pick's strength is the highest `worth` (by default, the score) of it or any later pick. It
+    never rises along the order, so a threshold takes the head of the order.
     """
     picked = np.array([pick for pick, _ in picks], np.int64)
     value, strength = np.full((2, len(relevance)), np.nan)

@@ -11,8 +11,8 @@ from clinrank.core.table import Table, shared
 from clinrank.methods.information.mdl import mdl_codes
 from clinrank.methods.registry import per_cell, ranker
 from clinrank.methods.scores import Scores
-from clinrank.stats.bins import contingency
-from clinrank.stats.entropy import Entropies, as_classes, entropies
+from clinrank.methods.summaries import as_classes
+from clinrank.stats.contingency import Entropies, entropies, present_counts
 
 _COST = per_cell(15)
 
@@ -22,24 +22,45 @@ class GainOptions(Spec):
     """Share each class's gaps among the bins by their sizes, or make the gaps a bin."""
 
 
-@ranker(name="info_gain", targets=CLASSES_OR_CONTINUOUS, cost=_COST, gaps="modelled")
+@ranker(
+    name="info_gain",
+    targets=CLASSES_OR_CONTINUOUS,
+    cost=_COST,
+    gaps="modelled",
+    flags="blocks",
+    follows_weka=True,
+)
 def info_gain(table: Table, outcome: Outcome, options: GainOptions) -> Scores:
     """Bits of the outcome's entropy that a column removes, after supervised cuts."""
-    return Scores(_entropies(table, outcome, options.gaps).common / np.log(2))
+    return Scores(_entropies(table, outcome, options.gaps).mutual / np.log(2))
 
 
-@ranker(name="gain_ratio", targets=CLASSES_OR_CONTINUOUS, cost=_COST, gaps="modelled")
+@ranker(
+    name="gain_ratio",
+    targets=CLASSES_OR_CONTINUOUS,
+    cost=_COST,
+    gaps="modelled",
+    flags="blocks",
+    follows_weka=True,
+)
 def gain_ratio(table: Table, outcome: Outcome, options: GainOptions) -> Scores:
     """Information gain over the column's own entropy, so that many levels earn nothing."""
     found = _entropies(table, outcome, options.gaps)
-    return Scores(_share(found.common, found.column))
+    return Scores(_share(found.mutual, found.column))
 
 
-@ranker(name="symmetrical_uncertainty", targets=CLASSES_OR_CONTINUOUS, cost=_COST, gaps="modelled")
+@ranker(
+    name="symmetrical_uncertainty",
+    targets=CLASSES_OR_CONTINUOUS,
+    cost=_COST,
+    gaps="modelled",
+    flags="blocks",
+    follows_weka=True,
+)
 def symmetrical_uncertainty(table: Table, outcome: Outcome, options: GainOptions) -> Scores:
     """Information gain over the mean entropy of the column and the outcome, from 0 to 1."""
     found = _entropies(table, outcome, options.gaps)
-    return Scores(_share(2 * found.common, found.column + found.outcome))
+    return Scores(_share(2 * found.mutual, found.column + found.outcome))
 
 
 def _share(gain: Floats, entropy: Floats) -> Floats:
@@ -49,7 +70,7 @@ def _share(gain: Floats, entropy: Floats) -> Floats:
 @shared
 def _entropies(table: Table, outcome: Outcome, gaps: str) -> Entropies:
     outcome = as_classes(table, outcome)
-    counts = contingency(*mdl_codes(table, outcome), outcome)
+    counts = present_counts(*mdl_codes(table, outcome), outcome.y, outcome.classes)
     missing = (outcome.class_sizes - counts.sum(axis=1))[:, None, :]
     if gaps == "level":
         return entropies(np.concatenate([counts, missing], axis=1))

@@ -26,7 +26,7 @@ class _Strips(NamedTuple):
 
 @kernel
 def _below(ordered: Floats, value: float) -> int:
-    """How many are less than `value`: a search without branches."""
+    """Count the values below `value`, by a binary search without branches."""
     low, span = 0, len(ordered)
     while span > 1:
         half = span >> 1
@@ -50,7 +50,7 @@ def _standardise(ordered: Floats) -> None:
 
 @kernel
 def _strips(xs: Floats, ys: Floats, by_y: Ints, k: int) -> _Strips:
-    """`xs` and `ys` both rise; the point with `ys[i]` has `xs[by_y[i]]`."""
+    """Cut the points into strips. `xs` and `ys` both rise, and `ys[i]` goes with `xs[by_y[i]]`."""
     rows = len(xs)
     size = int(np.sqrt(rows * k)) + 1
     strip_of, starts = np.empty(rows, np.int64), np.empty(rows, np.int64)
@@ -123,7 +123,7 @@ def _search(plane: _Strips, home: int, point: int, slack: float, least: Floats, 
 
 @kernel
 def _margin(ordered: Floats, value: float, reach: float, slack: float) -> tuple[int, int]:
-    """How many values are nearer than `reach`, and how many are no farther."""
+    """Count the values that are nearer than `reach`, and those that are no farther."""
     low, high = _below(ordered, value - reach + slack), _below(ordered, value + reach - slack)
     inside = high - low
     if low > 0 and ordered[low - 1] >= value - reach - slack:
@@ -135,7 +135,10 @@ def _margin(ordered: Floats, value: float, reach: float, slack: float) -> tuple[
 
 @kernel
 def kraskov(xs: Floats, y_codes: Ints, y_values: Floats, k: int, digamma: Floats) -> float:
-    """In nats. `xs` rises, and is overwritten; each row's y is `y_values[y_codes]`, which rise."""
+    """Return the information in nats of the rising `xs`, which it overwrites, and y.
+
+    Each row's y is `y_values[y_codes]`, and `y_values` rise.
+    """
     rows = len(xs)
     places = np.zeros(len(y_values) + 1, np.int64)
     for code in y_codes:
@@ -178,10 +181,10 @@ def kraskov(xs: Floats, y_codes: Ints, y_values: Floats, k: int, digamma: Floats
 
 @kernel
 def _growth(most: float, needed: int, tied: int) -> float:
-    """The mean log of how much a box grows to take in `needed` of the `tied` rows on its edge.
+    """Return the mean log growth of a box that takes in `needed` of the `tied` rows on its edge.
 
-    They are taken to lie at random in the edge's area, all of which would add `most` to the log.
-    The share that is used then has a beta distribution; this is the mean to second order.
+    The rows are taken to lie at random in the edge's area, all of which would add `most` to the
+    log. The share that is used then has a beta distribution, and this is the mean to second order.
     """
     edge, share = np.expm1(most), needed / (tied + 1)
     variance = edge**2 * share * (1 - share) / (tied + 2)

@@ -8,8 +8,8 @@ from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.outcome import Outcome
 from clinrank.core.table import Table, shared
-from clinrank.stats.entropy import count_log_counts
-from clinrank.stats.ranks import gather, row_order
+from clinrank.methods.information.sorting import gather, row_order
+from clinrank.stats.contingency import count_log_counts
 
 _MOST_BINS = 255
 # Entropies are summed as whole multiples of 2**-32 nats, so the order of tied rows cannot move
@@ -19,7 +19,7 @@ _TIE = 32
 
 
 class Codes(NamedTuple):
-    """As in `Bins`: uint8 codes of (columns, rows), in which a gap is the column's size."""
+    """The uint8 bins of (columns, rows), in which a missing value is the column's size."""
 
     codes: Ints
     sizes: Ints
@@ -27,7 +27,7 @@ class Codes(NamedTuple):
 
 @kernel
 def _description(counts: Ints, n_log_n: Ints) -> tuple[float, int]:
-    """The entropy of these class counts, and how many classes are present."""
+    """Return the entropy of these class counts, and how many classes are present."""
     rows = total = present = 0
     for count in counts:
         rows += count
@@ -38,7 +38,7 @@ def _description(counts: Ints, n_log_n: Ints) -> tuple[float, int]:
 
 @kernel
 def _best_cut(ordered: Floats, labels: Ints, n_log_n: Ints, counts: Ints) -> int:
-    """How many rows go left of the best cut, or 0 if it does not pay for its description."""
+    """Return how many rows go left of the best cut, or 0 if no cut is worth its description."""
     rows, whole, left, right = len(labels), counts[0], counts[1], counts[2]
     whole[:] = 0
     for label in labels:
@@ -105,7 +105,7 @@ def _discretise(
 
 @shared
 def mdl_codes(table: Table, outcome: Outcome) -> Codes:
-    """Numbers in their bins and categories as they are, for an outcome with classes."""
+    """Cut the numeric columns by the outcome's classes, and leave the categories as they are."""
     coded = Codes(np.zeros(table.values.shape, np.uint8), table.level_counts.copy())
     for j in np.flatnonzero(table.categorical):
         coded.codes[j] = np.fmin(table.values[j], coded.sizes[j])

@@ -13,9 +13,8 @@ from clinrank.methods.information.greedy import Search, in_picked_order
 from clinrank.methods.information.joint import BinnedOptions, binned, search_cost
 from clinrank.methods.registry import RANKERS, ranker
 from clinrank.methods.scores import Scores
-from clinrank.stats.bins import level_counts_by_class
-from clinrank.stats.design import Encoding, gram
-from clinrank.stats.entropy import as_classes
+from clinrank.methods.summaries import as_classes, level_counts_by_class
+from clinrank.stats.design import NUMERIC, Encoding, streamed_gram
 from clinrank.stats.moments import column_moments
 
 # The customary floor: a correlation that is near 0 by chance must not become a divisor.
@@ -54,7 +53,7 @@ def _by_information(table: Table, outcome: Outcome, bins: int | None) -> Search:
 def _by_correlation(table: Table, outcome: Outcome, depth: int) -> Search:
     relevance = RANKERS["anova_f"].score(table, outcome).value
     numbers = _with_indicators(table, as_classes(table, outcome))
-    origin, _, mean, squares = column_moments(numbers)
+    origin, _, mean, squares = column_moments(numbers.values)
 
     def quotient(redundancy: Floats, picked: Ints) -> Floats:
         return relevance / np.maximum(redundancy / len(picked), _LEAST_CORRELATION)
@@ -62,22 +61,24 @@ def _by_correlation(table: Table, outcome: Outcome, depth: int) -> Search:
     relate, sizes = partial(_correlations, numbers.values, origin + mean, squares), None
     if table.width <= min(_ALL_PAIRS_PER_STEP * depth, table.rows):
         length = np.sqrt(np.where(squares > 0, squares, np.inf))
-        unit = Encoding(np.arange(table.width), np.full(table.width, -1), origin + mean, length)
-        r = gram(partial(unit.fill, numbers), table.width, table.rows)
+        unit = Encoding(
+            np.arange(table.width), np.full(table.width, NUMERIC), origin + mean, length
+        )
+        r = streamed_gram(partial(unit.fill, numbers.values), table.width, table.rows)
         sizes = np.maximum(np.abs(r), _LEAST_CORRELATION)
     return Search(table.rows, relevance, relate, quotient, every_pair=sizes)
 
 
 def _with_indicators(table: Table, outcome: Outcome) -> Table:
-    """Each category as the indicator of its level that is most related to the outcome."""
+    """Replace each category by the indicator of its level that is most related to the outcome."""
     if not table.categorical.any():
         return table
     counts = level_counts_by_class(table, outcome)
     by_class = np.maximum(counts.sum(axis=1, keepdims=True), 1)
     share = counts.sum(axis=2) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
     excess = ((counts - share[:, :, None] * by_class) ** 2 / by_class).sum(axis=2)
-    chi_square = excess / np.where((share > 0) & (share < 1), share * (1 - share), np.inf)
-    best = np.argmax(chi_square >= chi_square.max(axis=1, keepdims=True) * (1 - 1e-11), axis=1)
+    statistic = excess / np.where((share > 0) & (share < 1), share * (1 - share), np.inf)
+    best = np.argmax(statistic >= statistic.max(axis=1, keepdims=True) * (1 - 1e-11), axis=1)
     values, codes = table.values.copy(), table.values[table.categorical]
     values[table.categorical] = np.where(np.isnan(codes), np.nan, codes == best[:, None])
     return Table(table.columns, values)
@@ -87,7 +88,7 @@ def _with_indicators(table: Table, outcome: Outcome) -> Table:
 def _correlations(
     values: Floats, mean: Floats, squares: Floats, columns: Ints, others: Ints, found: Floats
 ) -> None:
-    """The size of r for each pair, with a gap at its column's mean."""
+    """Fill `found` with the size of r for each pair, taking a missing value as the mean."""
     for pair in range(len(columns)):
         a, b = columns[pair], others[pair]
         first, second, first_mean, second_mean = values[a], values[b], mean[a], mean[b]

@@ -12,14 +12,14 @@ from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome, Target
 from clinrank.core.schema import Spec
 from clinrank.core.table import Table
+from clinrank.methods.information.chance import information_scores
 from clinrank.methods.information.kraskov import kraskov
 from clinrank.methods.information.ross import ross
+from clinrank.methods.information.sorting import gather, order_of, row_order
 from clinrank.methods.registry import ranker
-from clinrank.methods.scores import Scores
-from clinrank.methods.univariate.chance import information_scores
-from clinrank.stats.bins import level_counts_by_class
-from clinrank.stats.entropy import entropies
-from clinrank.stats.ranks import gather, order_of, row_order
+from clinrank.methods.scores import Noise, Scores
+from clinrank.methods.summaries import level_counts_by_class
+from clinrank.stats.contingency import entropies
 
 _PARTS = 32
 
@@ -31,11 +31,13 @@ class MutualInfoOptions(Spec):
 
 def _cost(table: Table, outcome: Outcome, options: MutualInfoOptions) -> float:
     if outcome.target is Target.CONTINUOUS:
-        return (300 + 60 * options.neighbours) * table.values.size
-    return (33 + outcome.classes / 2 + options.neighbours) * table.values.size
+        return (300 + 60 * options.neighbours) * table.rows * table.width
+    return (33 + outcome.classes / 2 + options.neighbours) * table.rows * table.width
 
 
-@ranker(name="mutual_info", targets=CLASSES_OR_CONTINUOUS, cost=_cost)
+@ranker(
+    name="mutual_info", targets=CLASSES_OR_CONTINUOUS, cost=_cost, flags="blocks", noise=Noise(1)
+)
 def mutual_info(table: Table, outcome: Outcome, options: MutualInfoOptions) -> Scores:
     """Dependence of any shape, in nats, from the distances between neighbouring rows."""
     value, digamma = np.zeros(table.width), special.digamma(np.arange(table.rows + 2.0))
@@ -55,7 +57,7 @@ def mutual_info(table: Table, outcome: Outcome, options: MutualInfoOptions) -> S
         over(categorical, _categories_with_number, table.level_counts, outcome.y, y_order)
         over(numeric, _numbers_with_number, row_order(table), y_codes.astype(np.int32), y_values)
     else:
-        value[categorical] = entropies(level_counts_by_class(table, outcome)).common
+        value[categorical] = entropies(level_counts_by_class(table, outcome)).mutual
         if len(numeric):
             over(numeric, _numbers_with_class, row_order(table), outcome.y, outcome.classes)
     return information_scores(np.where(value > 1e-12, value, 0.0), table, outcome)

@@ -1,12 +1,12 @@
 """Entropies of pairs of binned columns, counted by rows or, with few bins, by bits."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
 from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints, kernel
+from clinrank.stats.bits import popcount
 
 _MOST_MASKS = 12
 # Up to this many cells, a pass over the masks for each is quicker than one over the rows.
@@ -33,11 +33,6 @@ class Coded(NamedTuple):
         return cls(codes, sizes, masks.view(np.uint64))
 
 
-@intrinsic
-def _set_bits(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, given: builder.ctpop(given[0])
-
-
 @kernel
 def _count_by_masks(table: Coded, a: int, b: int, y: Coded, counts: Ints) -> None:
     masks, labels, words = table.masks, y.masks, table.masks.shape[2]
@@ -49,14 +44,14 @@ def _count_by_masks(table: Coded, a: int, b: int, y: Coded, counts: Ints) -> Non
                     total = np.uint64(0)
                     for w in span:
                         both = masks[a, first, w] & masks[b, second, w]
-                        total += _set_bits(both & labels[0, label, w])  # type: ignore[call-arg]
+                        total += popcount(both & labels[0, label, w])
                     counts[cell] += total
                     cell += 1
 
 
 @kernel
 def pair_entropies(table: Coded, y: Coded, n_log_n: Floats, columns: Ints, others: Ints) -> Floats:
-    """Rows of the entropy of each pair, and of the pair with the one column of `y`."""
+    """Return the entropy of each pair of columns, and of that pair with `y`, as (2, pairs)."""
     codes, sizes, labels, classes = table.codes, table.sizes, y.codes[0], y.sizes[0]
     rows, found, side = len(labels), np.empty((2, len(columns))), 0
     for pair in range(len(columns)):

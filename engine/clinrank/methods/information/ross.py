@@ -14,7 +14,10 @@ ROUNDING = 1e-15
 
 @kernel
 def _mean_digamma(before: int, needed: int, own: int, tied: int, digamma: Floats) -> float:
-    """Of `before` plus the place of the `needed`th of `own` rows, among `tied` in random order."""
+    """Return the mean digamma of a neighbour's place, over all orders of `tied` rows.
+
+    The neighbour is the `needed`th of `own` among them, and `before` rows lie nearer.
+    """
     chance = 1.0
     for i in range(needed):
         chance *= (own - i) / (tied - i)
@@ -32,9 +35,9 @@ def _mean_digamma(before: int, needed: int, own: int, tied: int, digamma: Floats
 def _class_sum(
     ordered: Floats, labels: Ints, label: int, members: Floats, k: int, digamma: Floats
 ) -> float:
-    """The sum of digamma(k) - digamma(rows within reach) over a class.
+    """Sum digamma(k) - digamma(rows no farther than the kth neighbour) over one class.
 
-    `members` holds its values in order, between `k` infinities on either side.
+    `members` holds the class's values in order, between `k` infinities on either side.
     """
     total, low, high, i = 0.0, 0, 0, k
     while i < len(members) - k:
@@ -83,9 +86,9 @@ def _class_sum(
 def ross(
     ordered: Floats, labels: Ints, classes: int, k: int, digamma: Floats, room: Floats
 ) -> float:
-    """In nats, for rising values and their uint32 labels, both of which it may overwrite.
+    """Return the information in nats of rising values and uint32 labels, and overwrite both.
 
-    `room` has a place for each value and 2 `k` for each class.
+    `room` is working space, with a place for each value and 2 `k` for each class.
     """
     sizes = np.zeros(classes, np.int64)
     for label in labels:

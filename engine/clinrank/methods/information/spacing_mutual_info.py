@@ -13,12 +13,12 @@ from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.outcome import CLASSES, Outcome
 from clinrank.core.schema import Spec
 from clinrank.core.table import Table
+from clinrank.methods.information.chance import information_scores
+from clinrank.methods.information.sorting import gather, row_order
 from clinrank.methods.registry import per_cell, ranker
-from clinrank.methods.scores import Scores
-from clinrank.methods.univariate.chance import information_scores
-from clinrank.stats.bins import level_counts_by_class
-from clinrank.stats.entropy import entropies
-from clinrank.stats.ranks import gather, row_order
+from clinrank.methods.scores import Noise, Scores
+from clinrank.methods.summaries import level_counts_by_class
+from clinrank.stats.contingency import entropies
 
 
 class SpacingOptions(Spec):
@@ -41,7 +41,7 @@ def _spacing_entropy(points: Floats) -> float:
 
 @kernel
 def _cell(ordered: Floats, start: int, stop: int) -> tuple[float, float]:
-    """The left edge and width of the stretch that a run of tied values was rounded from."""
+    """Return the left edge and width of the interval that a run of tied values was rounded from."""
     value = ordered[start]
     below = value - ordered[start - 1] if start else ordered[stop] - value
     above = ordered[stop] - value if stop < len(ordered) else below
@@ -52,7 +52,7 @@ def _cell(ordered: Floats, start: int, stop: int) -> tuple[float, float]:
 def _information(
     ordered: Floats, labels: Ints, classes: int, on_ranks: bool, room: Floats
 ) -> float:
-    """Tied rows, of all classes and of each one, are spread evenly over their cell."""
+    """Return one column's information. Tied rows are spread evenly over their interval."""
     size = len(ordered)
     pooled, by_class = room[0, :size], room[1]
     sizes, tied = np.zeros(classes, np.int64), np.zeros(classes, np.int64)
@@ -110,11 +110,13 @@ def _score(
             scores[j] = _information(ordered[:size], labels[:size], classes, on_ranks, room)
 
 
-@ranker(name="spacing_mutual_info", targets=CLASSES, cost=per_cell(14))
+@ranker(
+    name="spacing_mutual_info", targets=CLASSES, cost=per_cell(14), flags="blocks", noise=Noise(1)
+)
 def spacing_mutual_info(table: Table, outcome: Outcome, options: SpacingOptions) -> Scores:
     """Mutual information with the class, in nats, from the spacings of the sorted values."""
     value, order = np.zeros(table.width), row_order(table)
-    value[table.categorical] = entropies(level_counts_by_class(table, outcome)).common
+    value[table.categorical] = entropies(level_counts_by_class(table, outcome)).mutual
     numeric, on_ranks = np.flatnonzero(~table.categorical), options.scale == "ranks"
     threads.blocks(
         lambda a, b: _score(

@@ -15,11 +15,7 @@ from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.errors import LimitError
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.core.table import Table
-from clinrank.methods.linear.predictors import (
-    LeastSquares,
-    gram_cost,
-    term_count,
-)
+from clinrank.methods.linear.predictors import LeastSquares
 from clinrank.methods.linear.subsets import (
     Path,
     fit_of,
@@ -29,6 +25,7 @@ from clinrank.methods.linear.subsets import (
 )
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
+from clinrank.methods.terms import gram_cost, term_count
 
 _MOST_COLUMNS = 63  # a subset is the bits of an integer
 _NODES_BETWEEN_REPORTS = 200_000
@@ -76,7 +73,7 @@ def _drop(source: Floats, terms: Ints, size: int, kept: int, target: Floats) -> 
 
 
 @kernel
-def _appraise(stack: _Stack, depth: int, sizes: Ints, stiffness: Floats, terms: Ints) -> None:
+def _appraise(stack: _Stack, depth: int, sizes: Ints, bound_weights: Floats, terms: Ints) -> None:
     """Sort a new node's free columns, and fill in what dropping them costs."""
     matrix, column, first = stack.matrix[depth], stack.column[depth], stack.first[depth]
     without, floors, last = stack.without[depth], stack.floors[depth], stack.matrix.shape[2]
@@ -97,7 +94,7 @@ def _appraise(stack: _Stack, depth: int, sizes: Ints, stiffness: Floats, terms: 
             at -= 1
         column[at], first[at], without[at] = j, start, stack.rss[depth] + rise
         # Kept from the end backwards, where columns that come in falling order need no moving.
-        at, least = stack.free[depth] - i, squares * stiffness[j]
+        at, least = stack.free[depth] - i, squares * bound_weights[j]
         while at < stack.free[depth] and floors[at + 1] < least:
             floors[at] = floors[at + 1]
             at += 1
@@ -111,44 +108,44 @@ def _search(
     stack: _Stack,
     depth: int,
     sizes: Ints,
-    prices: Floats,
-    stiffness: Floats,
+    penalties: Floats,
+    bound_weights: Floats,
     best: Floats,
     chosen: Ints,
 ) -> int:
     """Visit some nodes, and give the depth to resume at, or -1 at the end.
 
-    A subset's criterion is its RSS times its columns' `prices`. `best` and `chosen` are by size.
+    A subset's criterion is its RSS times its columns' `penalties`. `best` and `chosen` are by size.
     """
     matrix, subset, rss, count, next_child, column, first, without, floor, floors = stack
     width, terms, nodes = len(sizes), np.empty(matrix.shape[2], np.int64), 0
-    priced = prices.max() > 1
+    penalised = penalties.max() > 1
     while depth >= 0 and nodes < _NODES_BETWEEN_REPORTS:
         free, size = count[depth], width - depth
         if next_child[depth] == free:
-            _appraise(stack, depth, sizes, stiffness, terms)
+            _appraise(stack, depth, sizes, bound_weights, terms)
         next_child[depth] -= 1
         child = next_child[depth]
         if child < 0:
             depth -= 1
             continue
         smaller, left = subset[depth] ^ (1 << column[depth, child]), free - 1 - child
-        # The prices of the child, of the columns that it must keep, and of any other.
-        price = staying = cheapest = 1.0
-        if priced:
+        # The penalties of the child, of the columns that it must keep, and of any other.
+        penalty = staying = lightest = 1.0
+        if penalised:
             for j in range(width):
-                price *= prices[j] if smaller >> j & 1 else 1.0
-            staying, cheapest = price, np.inf
+                penalty *= penalties[j] if smaller >> j & 1 else 1.0
+            staying, lightest = penalty, np.inf
             for i in range(child + 1, free):
-                staying /= prices[column[depth, i]]
-                cheapest = min(cheapest, prices[column[depth, i]])
-        if without[depth, child] * price * (1 + _TIE) < best[size - 1]:
-            best[size - 1], chosen[size - 1] = without[depth, child] * price, smaller
+                staying /= penalties[column[depth, i]]
+                lightest = min(lightest, penalties[column[depth, i]])
+        if without[depth, child] * penalty * (1 + _TIE) < best[size - 1]:
+            best[size - 1], chosen[size - 1] = without[depth, child] * penalty, smaller
         promising, least = False, rss[depth] + floor[depth, column[depth, child]]
         for more in range(left, 0, -1):
             bound = max(without[depth, child], least + floors[depth, more]) * staying
             promising |= bound * (1 + _TIE) < best[size - 1 - more]
-            staying *= cheapest
+            staying *= lightest
         if not promising:
             continue
         found = 0
@@ -166,11 +163,11 @@ def _search(
     return depth
 
 
-def _stiffness(inverse: Floats, sizes: Ints) -> Floats:
-    """Weights w such that dropping any columns adds at least the sum of w b² to the RSS.
+def _bound_weights(inverse: Floats, sizes: Ints) -> Floats:
+    """Return weights w such that dropping any columns adds at least the sum of w b² to the RSS.
 
-    That holds if 1 / w, as a diagonal matrix, exceeds the inverse Gram matrix, which only
-    shrinks as columns are dropped.
+    That holds if 1 / w, as a diagonal matrix, exceeds the inverse Gram matrix, which only shrinks
+    as columns are dropped.
     """
     variances = np.maximum.reduceat(inverse.diagonal(), np.cumsum(sizes) - sizes)
     scale = np.repeat(variances, sizes) ** -0.5
@@ -200,19 +197,19 @@ def _best_of_each_size(predictors: LeastSquares) -> list[Ints]:
         floors=np.empty((width + 1, width + 1)),
     )
     stack.matrix[0] = np.vstack([free, targets]) @ free.T
-    stiffness = _stiffness(stack.matrix[0, : len(free)], sizes)
-    prices = np.exp((sizes - 1) * term_penalty(predictors.rows))
+    bound_weights = _bound_weights(stack.matrix[0, : len(free)], sizes)
+    penalties = np.exp((sizes - 1) * term_penalty(predictors.rows))
     best, chosen = np.full(width + 1, np.inf), np.full(width + 1, 2**width - 1)
     best[0] = depth = 0
     while depth >= 0:
-        depth = _search(stack, depth, sizes, prices, stiffness, best, chosen)
+        depth = _search(stack, depth, sizes, penalties, bound_weights, best, chosen)
         progress.advance(1 - stack.next_child[0] / width)
     chosen[0] = 0
     return [columns[bits >> np.arange(width) & 1 > 0] for bits in chosen]
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
-    """Fitted to searches among correlated noise, which prune worst, and more so with classes."""
+    """Estimate the cost as that of a search among correlated noise, which prunes worst."""
     terms, width = term_count(table, outcome), min(table.width, 500)
     responses = max(outcome.classes - 1, 1)
     growth = min(1.6 + responses / 10, 2) if terms < table.rows else 2

@@ -7,7 +7,7 @@ from clinrank.core.arrays import Bools, Floats, Ints, summing_kernel
 
 @summing_kernel
 def _factor(gram: Floats, floor: float, lower: Floats) -> None:
-    """Cholesky's factor, with a column of zeros for each term that the earlier ones explain."""
+    """Write Cholesky's factor, with zeros for each term that the earlier ones explain."""
     for i in range(len(gram)):
         for j in range(i + 1):
             left = gram[i, j]
@@ -76,14 +76,14 @@ class Elimination:
         self._cross = vectors @ targets.T
 
     def appraise(self) -> tuple[Floats, Ints]:
-        """For each group, the sum of squares that it would explain, and with how many terms."""
+        """Return the sum of squares that each group would explain, and with how many terms."""
         groups = len(self._starts) - 1
         gains, ranks = np.zeros(groups), np.zeros(groups, np.int64)
         _appraise(self._blocks, self._cross, self._starts, self._floor, gains, ranks)
         return gains, ranks
 
     def eliminate(self, terms: slice) -> float:
-        """Take these vectors out of all the others. Gives the sum of squares that they explain."""
+        """Project these vectors out of the others, and return the sum of squares they explain."""
         before = self.rank
         for vector in self._vectors[terms]:
             basis = self._basis[: self.rank]

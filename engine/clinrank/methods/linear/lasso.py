@@ -11,16 +11,11 @@ from clinrank.core.outcome import Outcome, Target
 from clinrank.core.schema import Spec
 from clinrank.core.table import Table
 from clinrank.methods.details import Details
-from clinrank.methods.linear.predictors import (
-    Regression,
-    gram_cost,
-    regression,
-    serial_if_thin,
-    term_count,
-)
+from clinrank.methods.linear.predictors import Regression, regression
 from clinrank.methods.linear.ridge import Ridge
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores, tiers_of
+from clinrank.methods.terms import gram_cost, serial_if_thin, term_count
 from clinrank.stats.glm import CONVERGED, FAINT_RIDGE, backtrack
 
 # As shares of the smallest penalty that keeps every column out.
@@ -47,8 +42,10 @@ class LassoOptions(Spec):
 def _descend_by_groups(
     hessian: Floats, gradient: Floats, at: Floats, starts: Ints, penalties: Floats, tolerance: float
 ) -> None:
-    """Minimise a quadratic, whose blocks within groups are diagonal, plus the groups' penalised
-    lengths. `at` and the quadratic's `gradient` there are updated in place."""
+    """Minimise a quadratic plus each group's penalty times its length, by coordinate descent.
+
+    The Hessian is diagonal within groups. `at`, and the `gradient` there, are updated in place.
+    """
     pull = np.empty(len(at))
     for _ in range(_MOST_SWEEPS):
         moved = 0.0
@@ -59,12 +56,12 @@ def _descend_by_groups(
                 strength += pull[i] ** 2
             length = 0.0
             while strength > (penalty * _ROUNDING) ** 2:  # Newton's method for the group's length
-                total = slope = 0.0
+                total = derivative = 0.0
                 for i in range(first, stop):
-                    stiffness = hessian[i, i] * length + penalty
-                    total += (pull[i] / stiffness) ** 2
-                    slope += (pull[i] / stiffness) ** 2 * hessian[i, i] / stiffness
-                step = total * (np.sqrt(total) - 1) / slope
+                    divisor = hessian[i, i] * length + penalty
+                    total += (pull[i] / divisor) ** 2
+                    derivative += (pull[i] / divisor) ** 2 * hessian[i, i] / divisor
+                step = total * (np.sqrt(total) - 1) / derivative
                 length += step
                 if not step > 1e-9 * length or stop - first == 1:
                     break
@@ -100,19 +97,19 @@ class _Lasso:
         self.gradient = -(model.terms @ np.atleast_2d(self.derivatives.gradient).T)
         self.sizes = model.norms(coefficients)
         # For each column that is out, the penalty below which it would come in.
-        self.pulls = model.norms(self.gradient) / self.weights
+        self.entry_penalties = model.norms(self.gradient) / self.weights
 
     def solve(self, penalty: float, tolerance: float) -> None:
         working = np.zeros(len(self.weights), np.bool_)
         stale, previous = True, np.inf
         for _ in range(_MOST_STEPS):
-            wanting = self._wanting(penalty, working)
-            if stale or wanting.any():
-                working = wanting | (self.sizes > 0)
+            entering = self._entering(penalty, working)
+            if stale or entering.any():
+                working = entering | (self.sizes > 0)
                 self._quadratic = _Quadratic(self, working)
             penalties = penalty * self.weights[working]
             step, decrement = self._quadratic.step(self, penalties, tolerance)
-            if decrement < tolerance and not wanting.any():
+            if decrement < tolerance and not entering.any():
                 if tolerance <= CONVERGED:
                     self.move_to(self.coefficients + step)
                 return
@@ -122,16 +119,16 @@ class _Lasso:
             stale, previous = decrement > previous / 20, decrement
 
     def refitted_loss(self) -> float:
-        """The loss of the columns in use without the penalty, as one Newton step predicts it."""
-        return self.loss - self._quadratic.fall(self)
+        """Return the unpenalised loss of the columns in use, as one Newton step predicts it."""
+        return self.loss - self._quadratic.expected_fall(self)
 
-    def _wanting(self, penalty: float, working: Bools) -> Bools:
-        """Columns that should join the working set: the keenest, if there are very many."""
-        pulls = np.where(working | (self.sizes > 0), 0, self.pulls)
-        wanting, room = pulls > penalty * _ROUNDING, 50 + np.count_nonzero(self.sizes)
-        if np.count_nonzero(wanting) > room:
-            wanting = pulls * _ROUNDING >= np.partition(pulls, -room)[-room]
-        return wanting
+    def _entering(self, penalty: float, working: Bools) -> Bools:
+        """Find the columns that should join the working set, or the strongest if they are many."""
+        entry_penalties = np.where(working | (self.sizes > 0), 0, self.entry_penalties)
+        entering, room = entry_penalties > penalty * _ROUNDING, 50 + np.count_nonzero(self.sizes)
+        if np.count_nonzero(entering) > room:
+            entering = entry_penalties * _ROUNDING >= np.partition(entry_penalties, -room)[-room]
+        return entering
 
     def _take(self, step: Floats, penalty: float) -> None:
         def objective() -> float:
@@ -146,7 +143,7 @@ class _Lasso:
 
 
 class _Quadratic:
-    """The hessian of the working columns, turned so that it is diagonal within each.
+    """The Hessian of the working columns, rotated so that it is diagonal within each column.
 
     The fixed terms are solved for exactly, which leaves only penalised groups to sweep over.
     """
@@ -163,35 +160,35 @@ class _Quadratic:
         self._hessian = whole[fixed:, fixed:] - whole[fixed:, :fixed] @ self._follow
         sizes = model.sizes[working] * model.responses
         self._starts = np.concatenate([[0], sizes.cumsum()])
-        self._turns = []
+        self._rotations = []
         for group in np.flatnonzero(sizes > 1):
             own = slice(self._starts[group], self._starts[group + 1])
-            turn = np.linalg.eigh(self._hessian[own, own])[1]
-            self._hessian[own] = turn.T @ self._hessian[own]
-            self._hessian[:, own] = self._hessian[:, own] @ turn
-            self._turns.append((own, turn))
+            rotation = np.linalg.eigh(self._hessian[own, own])[1]
+            self._hessian[own] = rotation.T @ self._hessian[own]
+            self._hessian[:, own] = self._hessian[:, own] @ rotation
+            self._rotations.append((own, rotation))
 
-    def fall(self, lasso: _Lasso) -> float:
-        """From the present loss to the quadratic's minimum over the columns in use."""
+    def expected_fall(self, lasso: _Lasso) -> float:
+        """Return how far the quadratic's minimum, over the columns in use, lies below the loss."""
         used = lasso.model.terms_of(lasso.sizes > 0)
         own = np.repeat(used[self._terms], lasso.model.responses)
-        slope = lasso.gradient[used].ravel()
-        return float(slope @ np.linalg.solve(self._whole[own][:, own], slope)) / 2
+        gradient = lasso.gradient[used].ravel()
+        return float(gradient @ np.linalg.solve(self._whole[own][:, own], gradient)) / 2
 
     def step(self, lasso: _Lasso, penalties: Floats, tolerance: float) -> tuple[Floats, float]:
-        """The proximal Newton step, and its squared length in standard errors."""
-        slope = lasso.gradient[self._terms].ravel()
-        fixed_slope, slope = slope[: self._fixed], slope[self._fixed :]
+        """Return the proximal Newton step, and its squared length in standard errors."""
+        gradient = lasso.gradient[self._terms].ravel()
+        fixed_gradient, gradient = gradient[: self._fixed], gradient[self._fixed :]
         start = lasso.coefficients[self._terms].ravel()[self._fixed :]
-        slope, at = slope - fixed_slope @ self._follow, start.copy()
-        for own, turn in self._turns:
-            slope[own], at[own] = slope[own] @ turn, at[own] @ turn
+        gradient, at = gradient - fixed_gradient @ self._follow, start.copy()
+        for own, rotation in self._rotations:
+            gradient[own], at[own] = gradient[own] @ rotation, at[own] @ rotation
         before = at.copy()
-        _descend_by_groups(self._hessian, slope, at, self._starts, penalties, tolerance * 1e-4)
-        settle = self._fixed_inverse @ fixed_slope
-        decrement = (at - before) @ self._hessian @ (at - before) + settle @ fixed_slope
-        for own, turn in self._turns:
-            at[own] = turn @ at[own]
+        _descend_by_groups(self._hessian, gradient, at, self._starts, penalties, tolerance * 1e-4)
+        settle = self._fixed_inverse @ fixed_gradient
+        decrement = (at - before) @ self._hessian @ (at - before) + settle @ fixed_gradient
+        for own, rotation in self._rotations:
+            at[own] = rotation @ at[own]
         step = np.zeros(lasso.coefficients.shape)
         moves = np.concatenate([-settle - self._follow @ (at - start), at - start])
         step[self._terms] = moves.reshape(-1, lasso.model.responses)
@@ -244,8 +241,10 @@ def _choose_penalty(lasso: _Lasso, penalties: Floats) -> float:
 
 
 def _copies(model: Regression) -> Bools:
-    """The columns that repeat an earlier one, with which they could share a coefficient in any
-    proportion. They are told by having the same products with two arbitrary vectors."""
+    """Find the columns that repeat an earlier one, and so could share its coefficient in any way.
+
+    They are recognised by having the same products with two arbitrary vectors.
+    """
     terms = model.terms
     products = np.random.default_rng(0).random((2, terms.shape[1])) @ terms.T
     first, second = (tiers_of(model.norms(each[:, None]), 1e-9) for each in products)
@@ -277,7 +276,7 @@ def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     model = regression(table, outcome).orthonormal()
     copies = _copies(model)
     solver = _Lasso(model.keeping(model.terms_of(~copies)))
-    penalties, penalty = max(solver.pulls.max(initial=0), 1e-9) * PATH, options.penalty
+    penalties, penalty = max(solver.entry_penalties.max(initial=0), 1e-9) * PATH, options.penalty
     if penalty is None:
         penalty = _choose_penalty(solver, penalties)
     else:
@@ -287,7 +286,7 @@ def lasso(table: Table, outcome: Outcome, options: LassoOptions) -> Scores:
     value = np.where(model.sizes > 0, solver.sizes, np.nan)
     return Scores(
         value,
-        priority=np.where(value == 0, (solver.pulls / penalty).round(7) - 2, value),
+        priority=np.where(value == 0, (solver.entry_penalties / penalty).round(7) - 2, value),
         subset=value > 0,
         notes=dict.fromkeys(np.flatnonzero(copies).tolist(), _COPY),
         details=lambda selected: Details(penalty=penalty),

@@ -11,22 +11,20 @@ from clinrank.core.schema import Notice
 from clinrank.core.table import Table
 from clinrank.methods.details import MOST_LISTED, Coefficient, Details
 from clinrank.methods.linear.elimination import independent_terms
-from clinrank.methods.linear.predictors import (
-    Regression,
+from clinrank.methods.linear.predictors import Regression, outcome_variance, regression
+from clinrank.methods.linear.ridge import Ridge, factoring_cost
+from clinrank.methods.registry import ranker
+from clinrank.methods.scores import Scores
+from clinrank.methods.terms import (
+    encoding,
     few_carriers,
     gram_cost,
-    outcome_variance,
     public_terms,
-    regression,
     serial_if_thin,
     term_count,
     term_labels,
 )
-from clinrank.methods.linear.ridge import Ridge, factoring_cost
-from clinrank.methods.registry import ranker
-from clinrank.methods.scores import Scores
-from clinrank.stats.design import encoding, products
-from clinrank.stats.glm import NEGLIGIBLE
+from clinrank.stats import glm
 from clinrank.stats.significance import log_p_chi2, log_p_f, z_of
 
 # The fallback's prior variance of the log odds, which is shared evenly among the terms.
@@ -61,14 +59,14 @@ def logistic(table: Table, outcome: Outcome) -> Scores:
     everything = regression(table, outcome)
     if len(everything.terms) * everything.responses >= everything.rows:
         return _penalised(everything, "there are too few rows for so many columns")
-    gram = products(everything.terms)
-    kept = independent_terms(gram, NEGLIGIBLE * everything.rows)
+    gram = glm.gram(everything.terms)
+    kept = independent_terms(gram, glm.NEGLIGIBLE * everything.rows)
     model, gram = everything.keeping(kept), gram[np.ix_(kept, kept)]
     fitted = Ridge.of(model)
     progress.advance(0.5)
     df, separated = model.sizes * model.responses, np.zeros(table.width, np.bool_)
     if model.linear:
-        if -fitted.log_likelihood < NEGLIGIBLE * model.rows:
+        if -fitted.log_likelihood < glm.NEGLIGIBLE * model.rows:
             return _penalised(everything, "the columns together give the outcome exactly")
         free = model.rows - len(gram)
         variance = -2 * fitted.log_likelihood / free

@@ -1,30 +1,22 @@
-"""A table and its outcome as a linear model, in which a column's terms stay together."""
+"""A table and its outcome as a regression, in which a column's terms enter and leave together."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from clinrank.core import threads
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.errors import InputError
 from clinrank.core.outcome import Outcome, Target, Task
-from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, public_levels
-from clinrank.core.sampling import content_order
 from clinrank.core.table import Table, shared
-from clinrank.methods.scores import Scores
+from clinrank.methods.terms import covariates_and_strata, encoding
 from clinrank.stats import glm
-from clinrank.stats.design import encoding, gram, most_terms
+from clinrank.stats.design import streamed_gram
 from clinrank.stats.families import family_for
 
-_THIN = 300
 # A dummy for each level of n rows inflates the other coefficients by about 1/n of themselves.
 _SMALL_LEVEL = 20
-_FEW_LEVELS = 10
-_MOST_DUMMIES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,28 +128,6 @@ class Regression(Predictors):
         return -2 * log_likelihood
 
 
-def adjustment(outcome: Outcome) -> tuple[Table, Ints | None]:
-    """Return the covariates that enter a model as terms, and the strata that it conditions on.
-
-    If the spec names no strata, a covariate with many levels, such as the hospital, gives them.
-    """
-    rows = len(outcome.y)
-    covariates = outcome.covariates or Table((), np.empty((0, rows)))
-    levels = covariates.level_counts.max(initial=0)
-    many = levels > (_FEW_LEVELS if rows < _SMALL_LEVEL * levels else _MOST_DUMMIES)
-    if outcome.strata is not None or not many:
-        return covariates, outcome.strata
-    largest = int(covariates.level_counts.argmax())
-    strata = np.unique(covariates.column(largest), return_inverse=True)[1]
-    return covariates.select(np.delete(np.arange(covariates.width), largest)), strata
-
-
-def in_content_order(table: Table, outcome: Outcome) -> tuple[Table, Outcome]:
-    """Sort the rows by content, so that a fit rounds alike whatever the file's row order."""
-    rows = content_order(table, outcome)
-    return table.take(rows), outcome.take(rows)
-
-
 @shared
 def least_squares(table: Table, outcome: Outcome) -> LeastSquares:
     """Return the least-squares problem of `targets`, whatever the outcome.
@@ -167,7 +137,7 @@ def least_squares(table: Table, outcome: Outcome) -> LeastSquares:
     """
     from scipy.linalg.lapack import dpstrf
 
-    covariates, strata = adjustment(outcome)
+    covariates, strata = covariates_and_strata(outcome)
     terms, y, rows = _Terms(table, covariates, strata), targets(outcome), table.rows
     if strata is not None:
         rows -= len(np.unique(strata)) - 1
@@ -183,7 +153,7 @@ def least_squares(table: Table, outcome: Outcome) -> LeastSquares:
         terms.fill(first, out[: terms.count])
         out[terms.count :] = y[:, first : first + out.shape[1]]
 
-    products = gram(fill, terms.count + len(y), table.rows)
+    products = streamed_gram(fill, terms.count + len(y), table.rows)
     # A pivot that is only rounding error would add its far larger root to exact dependences.
     factor, pivots, rank, _ = dpstrf(products, tol=glm.NEGLIGIBLE / 100 * table.rows, lower=True)
     root = np.empty((len(products), rank))
@@ -198,7 +168,7 @@ def regression(table: Table, outcome: Outcome) -> Regression:
         of = least_squares(table, outcome)
         family = glm.Linear(of.targets[0])
         return Regression(of.terms, of.fixed, of.sizes, of.shares, of.rows, 1, family)
-    (covariates, strata), (y, classes) = adjustment(outcome), (outcome.y, 2)
+    (covariates, strata), (y, classes) = covariates_and_strata(outcome), (outcome.y, 2)
     if outcome.task is Task.CLASSIFICATION:
         y, classes = _occurring(outcome)
     if outcome.target is Target.MULTICLASS and strata is not None:
@@ -215,7 +185,7 @@ def regression(table: Table, outcome: Outcome) -> Regression:
 
 
 def targets(outcome: Outcome) -> Floats:
-    """The standardised outcome; for classes, uncorrelated contrasts that span their indicators."""
+    """Return the standardised outcome, or uncorrelated contrasts that span its classes."""
     if outcome.task is Task.REGRESSION:
         _require(outcome.y.min() < outcome.y.max(), outcome)
         scaled = (outcome.y - outcome.y.min()) / np.ptp(outcome.y)  # so that no square overflows
@@ -230,62 +200,8 @@ def targets(outcome: Outcome) -> Floats:
 
 def outcome_variance(outcome: Outcome) -> float:
     """Return the variance, within any strata, by which `least_squares` standardises `y`."""
-    family = glm.Linear(outcome.y.astype(np.float64), strata=adjustment(outcome)[1])
+    family = glm.Linear(outcome.y.astype(np.float64), strata=covariates_and_strata(outcome)[1])
     return glm.fit(family, np.empty((0, family.rows))).dispersion
-
-
-def term_count(table: Table, outcome: Outcome) -> int:
-    """At most how many terms the model has, for estimates of cost."""
-    return int(1 + most_terms(table).sum() + most_terms(adjustment(outcome)[0]).sum())
-
-
-def serial_if_thin(method: Callable[..., Scores]) -> Callable[..., Scores]:
-    """Keep BLAS on one thread for few terms or few rows, whose many small products threads slow."""
-
-    @wraps(method)
-    def scored(table: Table, outcome: Outcome, **extras: Any) -> Scores:
-        thin = min(term_count(table, outcome), table.rows) < _THIN
-        with threads.serial_blas() if thin else nullcontext():
-            return method(table, outcome, **extras)
-
-    return scored
-
-
-def gram_cost(rows: int, terms: int) -> float:
-    """Of encoding the terms, and multiplying them out along the shorter side."""
-    return rows * terms * (3 + min(rows, terms) / 40)
-
-
-def term_labels(
-    table: Table, outcome: Outcome, terms: Ints, *, every_level: bool
-) -> list[dict[str, str | None]]:
-    """The `column` and `level` of these terms of the table's encoding, safe to show."""
-    fitted = encoding(table, every_level)
-    columns = fitted.source[terms]
-    levels = {j: public_levels(table, outcome, j) for j in set(columns) if table.categorical[j]}
-    return [
-        {"column": table.names[j], "level": levels[j][level] if j in levels else None}
-        for j, level in zip(columns, fitted.level[terms], strict=True)
-    ]
-
-
-def few_carriers(values: Floats, outcome: Outcome) -> bool:
-    """Say whether so few patients differ from the rest that an effect would give them away."""
-    present = values[~np.isnan(values)]
-    differs = np.where(np.isnan(values), np.nan, values != np.median(present))
-    return bool(patients_by_code(differs, 2, outcome)[1] < MIN_PATIENTS)
-
-
-def public_terms(table: Table, outcome: Outcome, terms: Ints, *, every_level: bool) -> Ints:
-    """Return these terms of the table's encoding, less those of a rare flag or level."""
-    fitted = encoding(table, every_level)
-
-    def is_rare(term: int) -> bool:
-        values, level = table.column(fitted.source[term]), fitted.level[term]
-        indicator = np.where(np.isnan(values), np.nan, values == level)
-        return few_carriers(values if level < 0 else indicator, outcome)
-
-    return np.array([term for term in terms if not is_rare(term)], np.int64)
 
 
 class _Terms:
@@ -298,7 +214,7 @@ class _Terms:
         self._first, self._rows = int(intercept), table.rows
         shares = np.concatenate([np.zeros(self._first), *(of.center for _, of in self._parts)])
         self.count, own = len(shares), self._parts[1][1]
-        self.layout = self.count - len(own.source), own.sizes(table), shares
+        self.layout = self.count - len(own.source), own.sizes(table.width), shares
         self._whole = None
         if strata is not None:
             whole = self.matrix()
@@ -313,7 +229,7 @@ class _Terms:
         out[: self._first] = 1
         blocks = np.split(out[self._first :], [self.layout[0] - self._first])
         for (part, fitted), block in zip(self._parts, blocks, strict=True):
-            fitted.fill(part, first, block)
+            fitted.fill(part.values, first, block)
 
     def matrix(self) -> Floats:
         if self._whole is not None:
@@ -324,7 +240,7 @@ class _Terms:
 
 
 def _occurring(outcome: Outcome) -> tuple[Ints, int]:
-    """The classes renumbered without any that these rows lack, and how many there are."""
+    """Renumber the classes without those that these rows lack, and count them."""
     occurs = outcome.class_sizes > 0
     _require(occurs.sum() > 1, outcome)
     return (np.cumsum(occurs) - 1)[outcome.y], int(occurs.sum())

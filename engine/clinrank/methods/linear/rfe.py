@@ -8,10 +8,11 @@ from clinrank.core import progress
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome, Target
 from clinrank.core.schema import Spec
 from clinrank.core.table import Table
-from clinrank.methods.linear.predictors import gram_cost, regression, serial_if_thin, term_count
+from clinrank.methods.linear.predictors import regression
 from clinrank.methods.linear.ridge import Ridge, factoring_cost
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores, order_of_tiers, tiers_of
+from clinrank.methods.terms import gram_cost, serial_if_thin, term_count
 
 _ONE_AT_A_TIME = 100
 _SHARE_DROPPED = 0.2

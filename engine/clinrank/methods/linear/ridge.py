@@ -8,7 +8,6 @@ import numpy as np
 from clinrank.core.arrays import Floats, Ints
 from clinrank.methods.linear.predictors import Regression
 from clinrank.stats import glm
-from clinrank.stats.design import products
 
 _BATCH_CELLS = 2**20
 _MOST_COEFFICIENTS = 6000
@@ -41,7 +40,7 @@ class Ridge:
         start = model.null_coefficients() if start is None else start
         free = terms[fixed:]
         if len(free) > free.shape[1]:
-            variances, directions = np.linalg.eigh(products(free.T))
+            variances, directions = np.linalg.eigh(glm.gram(free.T))
             kept = variances > glm.NEGLIGIBLE * variances[-1]
             lengths, directions = np.sqrt(variances[kept]), directions[:, kept]
             rotation = directions / lengths
@@ -98,7 +97,7 @@ class Ridge:
 
     @cached_property
     def _change_from_prior(self) -> Floats:
-        """How the rows change the components' covariance from that of the penalty alone."""
+        """The components' covariance, less what the penalty alone would give."""
         responses = self.model.responses
         skipped = self.model.fixed * responses
         covariance = self.fit.inverse_information[skipped:, skipped:]

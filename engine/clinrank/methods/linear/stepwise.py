@@ -6,7 +6,7 @@ from clinrank.core import progress
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.core.schema import Notice
 from clinrank.core.table import Table
-from clinrank.methods.linear.predictors import gram_cost, least_squares, term_count
+from clinrank.methods.linear.predictors import least_squares
 from clinrank.methods.linear.subsets import (
     Growth,
     backward_order,
@@ -16,6 +16,7 @@ from clinrank.methods.linear.subsets import (
 )
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
+from clinrank.methods.terms import gram_cost, term_count
 
 _ORDERS_EVERY_COLUMN_UP_TO = 100
 _FEWEST_STEPS = 20
@@ -80,8 +81,8 @@ def backward(table: Table, outcome: Outcome) -> Scores:
 
 
 def _scores(growth: Growth, table: Table, outcome: Outcome, warnings: list[Notice]) -> Scores:
-    """Columns that the search did not reach follow, by what each would add next."""
-    path, (value, criterion) = growth.path(), growth.offers()
+    """Order the columns as they were added, and then the rest by what each would add next."""
+    path, (value, criterion) = growth.path(), growth.candidates()
     value[growth.order] = -np.diff(path.unexplained) + 0.0
     value[growth.model.sizes == 0] = np.nan
     priority = np.where(np.isfinite(criterion), -criterion, -1e3)

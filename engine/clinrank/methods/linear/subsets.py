@@ -12,12 +12,8 @@ from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
 from clinrank.methods.details import MOST_LISTED, Details, SubsetStep
 from clinrank.methods.linear.elimination import Elimination, independent_terms
-from clinrank.methods.linear.predictors import (
-    LeastSquares,
-    in_content_order,
-    least_squares,
-    outcome_variance,
-)
+from clinrank.methods.linear.predictors import LeastSquares, least_squares, outcome_variance
+from clinrank.methods.terms import in_content_order
 from clinrank.stats.glm import NEGLIGIBLE
 
 # Makes collinear terms invertible. It only steers a search: sums of squares are then recomputed.
@@ -27,7 +23,7 @@ _TIE = 1e-10
 
 
 class Growth:
-    """A model that starts with the fixed terms and takes columns one at a time."""
+    """A least-squares fit that starts with the fixed terms and adds one column at a time."""
 
     def __init__(self, model: LeastSquares) -> None:
         self.model, self._rows = model, model.rows
@@ -46,8 +42,8 @@ class Growth:
         self.ranks.append(self._elimination.rank)
         self.order.append(column)
 
-    def offers(self) -> tuple[Floats, Floats]:
-        """The share of variance that each column would add, and the criterion, lowest best."""
+    def candidates(self) -> tuple[Floats, Floats]:
+        """Return the share of variance that each column would add, and the BIC per row with it."""
         gains, ranks = self._elimination.appraise()
         left = self.unexplained[-1]
         gains = gains / self._total if left > NEGLIGIBLE else np.zeros(len(gains))
@@ -77,7 +73,7 @@ def grown(model: LeastSquares, order: Iterable[int]) -> Growth:
 
 
 def fit_of(model: LeastSquares, subset: Ints) -> tuple[float, int]:
-    """The share of variance that these columns leave unexplained, and the terms in use."""
+    """Return the share of variance that these columns leave unexplained, and the model's rank."""
     terms = model.terms[model.terms_of(np.isin(np.arange(len(model.sizes)), subset))]
     terms = terms[independent_terms(terms @ terms.T, NEGLIGIBLE * model.rows)]
     explained = model.targets @ np.linalg.qr(terms.T)[0]
@@ -85,10 +81,10 @@ def fit_of(model: LeastSquares, subset: Ints) -> tuple[float, int]:
 
 
 def forward_search(model: LeastSquares, steps: int, most_terms: float = np.inf) -> Growth:
-    """Take `steps` columns, and more for as long as that lowers the BIC."""
+    """Add `steps` columns, and more for as long as that lowers the BIC."""
     growth = Growth(model)
     while True:
-        criterion = growth.offers()[1]
+        criterion = growth.candidates()[1]
         if not np.isfinite(criterion).any():
             return growth
         column = _first_lowest(criterion, _TIE / max(growth.unexplained[-1], NEGLIGIBLE))
@@ -101,7 +97,7 @@ def forward_search(model: LeastSquares, steps: int, most_terms: float = np.inf) 
 
 
 def steady_least_squares(table: Table, outcome: Outcome) -> LeastSquares:
-    """For `inverse_problem`, where rounding can choose among subsets that fit alike."""
+    """Return `least_squares`, with the rows sorted if rounding could choose among subsets."""
     model = least_squares(table, outcome)
     terms, targets = model.terms, model.targets
     if len(terms) + len(targets) <= terms.shape[1]:
@@ -112,9 +108,9 @@ def steady_least_squares(table: Table, outcome: Outcome) -> LeastSquares:
 
 
 def inverse_problem(model: LeastSquares) -> tuple[Floats, Floats, float]:
-    """Vectors and targets in which eliminating a term is dropping it from the full model.
+    """Return vectors and targets in which eliminating a term drops it from the full model.
 
-    Their products are the inverse Gram matrix and the coefficients. Also gives that model's RSS.
+    Their products are the inverse Gram matrix and the coefficients. The model's RSS comes third.
     """
     from scipy.linalg.lapack import dtrtri
 
@@ -130,7 +126,7 @@ def inverse_problem(model: LeastSquares) -> tuple[Floats, Floats, float]:
 
 
 def backward_order(model: LeastSquares) -> list[int]:
-    """The columns that have terms, with the last to be dropped first."""
+    """Return the columns in the reverse of the order in which backward selection drops them."""
     vectors, targets, rss = inverse_problem(model)
     elimination = Elimination(vectors, targets, model.starts, 0.0)
     saving = model.sizes * term_penalty(model.rows)
@@ -146,18 +142,18 @@ def backward_order(model: LeastSquares) -> list[int]:
 
 
 def term_penalty(rows: int) -> float:
-    """By how much a term must lower the log of the RSS to lower the BIC."""
+    """Return by how much a term must lower the log of the RSS to lower the BIC."""
     return float(np.log(rows) / rows)
 
 
 def _first_lowest(values: Floats, tie: float = _TIE) -> int:
-    """Values that differ by rounding alone go by position."""
+    """Return the position of the lowest value, or the first of those that differ by rounding."""
     return int(np.argmax(values <= values.min() + tie))
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """One subset of each size from 0."""
+    """One subset of each size from 0, with the share of variance that it leaves and its rank."""
 
     model: LeastSquares
     subset_of_size: Callable[[int], Ints]

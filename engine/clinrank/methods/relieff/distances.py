@@ -13,17 +13,17 @@ _TILE = 256
 _GROUP = 8
 # A difference of 1 in coarse units. This, for two groups, fits 16 bits.
 _UNIT = 4094
-_GAP = 0xFFFF
+_MISSING = 0xFFFF
 
 # A group of planes as a tuple, which stays in registers.
 Group = tuple[int, ...]
 
 
 class Space(NamedTuple):
-    # (rows, columns): numbers scaled to [0, 1], codes of categories, and NaN for gaps.
+    # (rows, columns): numbers scaled to [0, 1], codes of categories, and NaN if missing.
     points: Floats
-    # The most that a gap differs by in each column: 1, or for a category 1 - 1/levels.
-    gap_limit: Floats
+    # The most that a missing value differs by in each column: 1, or for a category 1 - 1/levels.
+    missing_limit: Floats
     # uint16 (tiles, planes, rows of a tile): the numbers' planes, the codes, and what a mismatch
     # of each code costs. Each of the three is padded with zeros to whole groups.
     tiles: Ints
@@ -36,33 +36,34 @@ class Space(NamedTuple):
 
 @kernel
 def aligned(room: Ints, size: int) -> Ints:
-    """A part of `room` that starts on a cache line, so that no vector load straddles two."""
+    """Return a part of `room` that starts on a cache line, so that no vector load straddles two."""
     skipped = -np.int64(room.ctypes.data) % 64 // room.itemsize
     return room[skipped : skipped + size]
 
 
 @kernel
 def _fill_tiles(space: Space, plane: Ints, start: int, stop: int) -> float:
-    """Return the largest rounding error of a row.
+    """Write these rows in coarse units, and return the largest rounding error of a row.
 
     Coarse distances are halved: half the size of a - b is max(a, b) - a/2 - b/2, so a number costs
-    one maximum and one sum. A gap's max(z, 1 - z) is the distance from a half, and a half more.
+    one maximum and one sum. A missing value differs from z by max(z, 1 - z), which is a half more
+    than z differs from a half.
     """
     codes, worst = (space.tiles.shape[1] - space.number_planes) // 2, 0.0
     for row in range(start, stop):
         point, tile, lane = space.points[row], space.tiles[row // _TILE], row % _TILE
         error, offset = 0.0, 0
         for j in range(len(point)):
-            gap = point[j] != point[j]
+            missing = point[j] != point[j]
             if plane[j] < space.number_planes:
-                exact = _UNIT * (0.5 if gap else point[j])
+                exact = _UNIT * (0.5 if missing else point[j])
                 coarse = int(exact + 0.5)
                 tile[plane[j], lane] = coarse
-                offset += 0 if gap else coarse
+                offset += 0 if missing else coarse
             else:
-                exact = _UNIT / 2 * (space.gap_limit[j] if gap else 1.0)
+                exact = _UNIT / 2 * (space.missing_limit[j] if missing else 1.0)
                 coarse = int(exact + 0.5)
-                tile[plane[j], lane] = _GAP if gap else int(point[j])
+                tile[plane[j], lane] = _MISSING if missing else int(point[j])
                 tile[plane[j] + codes, lane] = coarse
             error += abs(exact - coarse)
         space.offsets[row] = offset // 2
@@ -71,7 +72,7 @@ def _fill_tiles(space: Space, plane: Ints, start: int, stop: int) -> float:
 
 
 def space_of(points: Floats, levels: Ints) -> Space:
-    """`levels` is 0 for a numeric column."""
+    """Lay out (rows, columns) points for measuring. `levels` is 0 for a numeric column."""
     rows, width = points.shape
     numeric, nominal = np.flatnonzero(levels == 0), np.flatnonzero(levels)
     number_planes, code_planes = (-(-len(part) // _GROUP) * _GROUP for part in (numeric, nominal))
@@ -82,9 +83,9 @@ def space_of(points: Floats, levels: Ints) -> Space:
     )
     shape = (-(-rows // _TILE), number_planes + 2 * code_planes, _TILE)
     tiles = aligned(np.zeros(math.prod(shape) + 64, np.uint16), math.prod(shape)).reshape(shape)
-    gap_limit = 1 - 1 / np.where(levels > 0, levels, np.inf)
+    missing_limit = 1 - 1 / np.where(levels > 0, levels, np.inf)
     space = Space(
-        points, gap_limit, tiles, number_planes, np.zeros(len(tiles) * _TILE, np.int32), 0
+        points, missing_limit, tiles, number_planes, np.zeros(len(tiles) * _TILE, np.int32), 0
     )
     errors = threads.blocks(
         lambda a, b: _fill_tiles(space, plane, a, b), rows, work=3 * points.size
@@ -103,8 +104,8 @@ def coarse_distances(space: Space, queries: Ints, distances: Ints) -> None:
     own = np.zeros((len(queries) + 1, tiles.shape[1]), np.uint16)
     for q, row in enumerate(queries):
         for plane in range(tiles.shape[1]):
-            # One less than a gap's code, since a gap does not match another gap.
-            own[q, plane] = min(tiles[row // _TILE, plane, row % _TILE], _GAP - 1)
+            # One less than the code for missing, since two missing values do not match.
+            own[q, plane] = min(tiles[row // _TILE, plane, row % _TILE], _MISSING - 1)
     sums, flat = aligned(np.zeros(3 * _TILE, np.uint16), 2 * _TILE), tiles.reshape(-1)
     # Unsigned indices and no slices: either would keep these loops from being vectorised well.
     for t in range(len(tiles)):
@@ -148,7 +149,7 @@ def _group(own: Ints, q: int, first: int) -> Group:
 
 @kernel
 def _down(flat: Ints, at: int) -> Group:
-    """One row's values in a group of planes."""
+    """Return one row's values in a group of planes."""
     s, u = np.uint64(_TILE), np.uint64
     return (
         flat[at], flat[at + s], flat[at + u(2) * s], flat[at + u(3) * s],
@@ -164,7 +165,7 @@ def _maxima(a: Group, b: Group) -> np.uint16:
 
 @kernel
 def _mismatches(a: Group, a_cost: Group, b: Group, b_cost: Group) -> np.uint16:
-    """Written out, since a loop over four tuples is not unrolled, and is then 15 times slower."""
+    """Sum the costs of the codes that differ. A loop over the tuples is 15 times slower."""
     return np.uint16(
         min(a_cost[0], b_cost[0]) * (a[0] != b[0])
         + min(a_cost[1], b_cost[1]) * (a[1] != b[1])

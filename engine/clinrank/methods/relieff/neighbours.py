@@ -15,18 +15,25 @@ _TIE = 1e-12
 
 
 @kernel
-def difference(a: float, b: float, gap_limit: float) -> float:
+def difference(a: float, b: float, missing_limit: float) -> float:
+    """Return how far two scaled values differ, at its greatest if either is missing."""
     known = b if a != a else a
     farthest = max(known, 1 - known)
     apart = abs(a - b)
-    return min(apart, 1.0) if apart == apart else farthest if farthest < gap_limit else gap_limit
+    return (
+        min(apart, 1.0)
+        if apart == apart
+        else farthest
+        if farthest < missing_limit
+        else missing_limit
+    )
 
 
 @summing_kernel
-def _distance(a: Floats, b: Floats, gap_limit: Floats) -> float:
+def _distance(a: Floats, b: Floats, missing_limit: Floats) -> float:
     total = 0.0
     for j in range(len(a)):
-        total += difference(a[j], b[j], gap_limit[j])
+        total += difference(a[j], b[j], missing_limit[j])
     return total
 
 
@@ -34,7 +41,7 @@ def _distance(a: Floats, b: Floats, gap_limit: Floats) -> float:
 def _last_place(
     distances: Floats, found: Ints, count: int, copies: Ints, row: int, least: Floats
 ) -> float:
-    """The distance of the last of the `len(least)` nearest rows; infinite if there are fewer."""
+    """Return the distance of the `len(least)`th nearest row, or infinity if there are fewer."""
     least[:] = np.inf
     for c in range(count):
         for _ in range(min(copies[found[c]] - (found[c] == row), len(least))):
@@ -109,7 +116,9 @@ def nearest(
     sure = _last_place(shares, found, count, copies, row, least) - space.slack
     for c in range(count):
         points, doubted = space.points, shares[c] >= sure
-        shares[c] = _distance(points[row], points[found[c]], space.gap_limit) if doubted else 0.0
+        shares[c] = (
+            _distance(points[row], points[found[c]], space.missing_limit) if doubted else 0.0
+        )
     last = _last_place(shares, found, count, copies, row, least)
     inner, outer = last * (1 - _TIE) - _TIE, last * (1 + _TIE) + _TIE
     inside = tied = 0

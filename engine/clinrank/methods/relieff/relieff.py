@@ -44,7 +44,9 @@ def _cost(table: Table, outcome: Outcome, options: ReliefOptions) -> float:
     compared = min(options.samples or table.rows, table.rows)
     neighbours = min(options.neighbours * max(outcome.classes, 1), table.rows)
     coarse = table.rows * (0.2 + 0.012 * (table.width + table.categorical.sum()))
-    return 2e5 + 10 * table.values.size + compared * (coarse + neighbours * (130 + table.width))
+    return (
+        2e5 + 10 * table.rows * table.width + compared * (coarse + neighbours * (130 + table.width))
+    )
 
 
 @ranker(
@@ -52,6 +54,7 @@ def _cost(table: Table, outcome: Outcome, options: ReliefOptions) -> float:
     targets=CLASSES_OR_CONTINUOUS,
     cost=_cost,
     gaps="modelled",
+    follows_weka=True,
     instead="its option 'samples', or 'auto'",
 )
 def relieff(table: Table, outcome: Outcome, options: ReliefOptions, seed: int) -> Scores:
@@ -75,7 +78,7 @@ def relieff(table: Table, outcome: Outcome, options: ReliefOptions, seed: int) -
 def _distinct_rows(
     table: Table, outcome: Outcome, samples: int | None, seed: int
 ) -> tuple[Ints, _Rows]:
-    """Merging equal rows keeps a table of few patterns from tying each row with thousands."""
+    """Merge equal rows, so that a table of few patterns does not tie each row with thousands."""
     continuous = outcome.task is Task.REGRESSION
     classes = np.zeros(table.rows, np.int32) if continuous else outcome.y
     order = content_order(table, outcome)
@@ -128,9 +131,9 @@ def _scale(values: Floats, levels: Ints, rows: Ints, points: Floats, start: int,
 
 @kernel
 def _compare(space: Space, rows: _Rows, queries: Ints, neighbours: int) -> Floats:
-    """Weighted sums of each column's differences from like rows, and from unlike ones."""
+    """Return the weighted sums of each column's differences from like and from unlike rows."""
     points, size, total = space.points, len(rows.copies), rows.class_sizes.sum()
-    sums, gap_limit = np.zeros((2, points.shape[1] + 1)), space.gap_limit
+    sums, missing_limit = np.zeros((2, points.shape[1] + 1)), space.missing_limit
     cells = _QUERIES_AT_ONCE * len(space.offsets)
     coarse = aligned(np.empty(cells + 64, np.int32), cells).reshape(_QUERIES_AT_ONCE, -1)
     least, lanes = np.empty(neighbours), np.empty(2 * size, np.int32)
@@ -157,6 +160,6 @@ def _compare(space: Space, rows: _Rows, queries: Ints, neighbours: int) -> Float
                 for side in range(2):
                     into, share = sums[side], weight * (differ if side else like)
                     for j in range(len(point) if share else 0):
-                        into[j] += share * difference(point[j], other[j], gap_limit[j])
+                        into[j] += share * difference(point[j], other[j], missing_limit[j])
                     into[-1] += share
     return sums

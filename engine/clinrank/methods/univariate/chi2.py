@@ -1,3 +1,5 @@
+"""Pearson's chi-square test of each column."""
+
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +10,8 @@ from clinrank.core.schema import Spec
 from clinrank.core.table import Table
 from clinrank.methods.registry import per_cell, ranker
 from clinrank.methods.scores import Scores
-from clinrank.stats.bins import chi_square, contingency, quantile_bins
+from clinrank.methods.summaries import quantile_bins
+from clinrank.stats.contingency import chi_square, present_counts
 from clinrank.stats.significance import log_p_chi2
 
 _MOST_BINS = 10
@@ -20,12 +23,13 @@ class Chi2Options(Spec):
     """By default up to 10, and few enough that each expects 5 rows of the rarest class."""
 
 
-@ranker(name="chi2", targets=CLASSES, cost=per_cell(8))
+@ranker(name="chi2", targets=CLASSES, cost=per_cell(10), flags="blocks")
 def chi2(table: Table, outcome: Outcome, options: Chi2Options) -> Scores:
     """Pearson's test of the table of levels, or of quantile bins, against the classes."""
     rarest = outcome.class_sizes[outcome.class_sizes > 0].min()
     bins = options.bins or int(np.clip(rarest // _EXPECTED_IN_A_CELL, 2, _MOST_BINS))
     binned = quantile_bins(table, bins)
-    statistic, levels, classes = chi_square(contingency(binned.codes, binned.sizes, outcome))
+    counts = present_counts(binned.codes, binned.sizes, outcome.y, outcome.classes)
+    statistic, levels, classes = chi_square(counts)
     statistic[(levels < 2) | (classes < 2)] = np.nan
     return Scores(statistic, log_p=log_p_chi2(statistic, (levels - 1) * (classes - 1)))

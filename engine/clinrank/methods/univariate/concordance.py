@@ -1,61 +1,65 @@
 """Harrell's C of each column ("Evaluating the yield of medical tests", 1982)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
 from clinrank.methods.registry import ranker
-from clinrank.methods.scores import Scores
-from clinrank.methods.univariate.chance import allowing_for_gaps
-from clinrank.stats.moments import column_moments
+from clinrank.methods.scores import Noise, Scores
+from clinrank.stats.blocks import over_columns
 from clinrank.stats.ranks import midranks
 from clinrank.stats.significance import Z_95, log_p_normal
-from clinrank.stats.survival import RiskSets
 
-_CELLS_AT_ONCE = 100_000
+
+class _FollowUp(NamedTuple):
+    """The rows from the last to leave to the first, and the place and event of each."""
+
+    order: Ints
+    stage: Ints
+    event: Ints
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
-    return 3e5 + table.values.size * (30 + 5 * np.log2(table.rows + 1))
+    return 3e5 + table.rows * table.width * (30 + 5 * np.log2(table.rows + 1))
 
 
-@ranker(name="concordance", targets={Target.SURVIVAL}, cost=_cost)
+@ranker(
+    name="concordance", targets={Target.SURVIVAL}, cost=_cost, flags="blocks", noise=Noise(0.5, 0.5)
+)
 def concordance(table: Table, outcome: Outcome) -> Scores:
     """Harrell's C: how often, of two patients, the one with the higher value has the event first.
 
     For a category, that of the level whose C against the others lies furthest from one half.
     """
-    risk_sets, ranks = RiskSets.of(outcome), midranks(table)
-    found = np.empty((3, table.width))
-    at_once = max(_CELLS_AT_ONCE // table.rows, 1)
+    assert outcome.time is not None
+    # A row that is censored at an event's time outlived that event.
+    stage = 2 * np.unique(outcome.time, return_inverse=True)[1] - outcome.y
+    order = np.argsort(-stage)
+    follow_up, found = _FollowUp(order, stage[order], outcome.y[order]), np.empty((3, table.width))
 
-    def score(start: int, stop: int) -> None:
-        for first in range(start, stop, at_once):
-            part = slice(first, min(first + at_once, stop))
-            found[:, part] = _concordance(ranks[part], risk_sets)
+    def score(part: slice) -> None:
+        found[:, part] = _concordance(midranks(table.values[part]), follow_up)
 
-    threads.blocks(score, table.width, work=_cost(table, outcome, None))
+    over_columns(score, table.width, table.rows, cost=100)
     for column in np.flatnonzero(table.level_counts > 2):
-        found[:, column] = _of_levels(table.values[column], risk_sets)
+        found[:, column] = _of_levels(table.values[column], follow_up)
     c, error, log_p = found
     c[table.categorical] = np.maximum(c, 1 - c)[table.categorical]
     low, high = np.clip([c - Z_95 * error, c + Z_95 * error], 0, 1)
-    scores = Scores(c, np.maximum(c, 1 - c), log_p=log_p, ci_low=low, ci_high=high)
-    return allowing_for_gaps(scores, column_moments(table).count, power=0.5, null=0.5)
+    rows = table.rows - np.isnan(table.values).sum(axis=1)
+    return Scores(c, np.maximum(c, 1 - c), log_p=log_p, ci_low=low, ci_high=high, rows=rows)
 
 
-def _of_levels(codes: Floats, risk_sets: RiskSets) -> tuple[float, float, float]:
-    """The p-value is Bonferroni's for the choice of level."""
-    present = ~np.isnan(codes)
-    levels, counts = np.unique(codes[present], return_counts=True)
+def _of_levels(codes: Floats, follow_up: _FollowUp) -> tuple[float, float, float]:
+    """Return the result of a category's strongest level, with Bonferroni's correction."""
+    levels = np.unique(codes[~np.isnan(codes)])
     if len(levels) < 2:
         return np.nan, np.nan, np.nan
-    found = []
-    for level, count in zip(levels, counts, strict=True):
-        ranks = (codes == level) * present.sum() / 2 + (present.sum() - count + 1) / 2
-        found.append(_concordance(np.where(present, ranks, np.nan)[None], risk_sets)[:, 0])
+    indicators = (np.where(np.isnan(codes), np.nan, codes == level) for level in levels)
+    found = [_concordance(midranks(each[None]), follow_up)[:, 0] for each in indicators]
     c, error, log_p = max(found, key=lambda of_level: round(abs(of_level[0] - 0.5), 12))
     return c, error, min(log_p + np.log(len(levels)), 0)
 
@@ -64,9 +68,9 @@ def _of_levels(codes: Floats, risk_sets: RiskSets) -> tuple[float, float, float]
 def _compare(
     ranks: Floats, stage: Ints, counts: Ints, tree: Ints, net: Floats, met: Floats
 ) -> None:
-    """Compare each row with those at an earlier `stage` that count, in a Fenwick tree of ranks.
+    """Compare each row's rank with the counted rows of earlier stages, through a Fenwick tree.
 
-    `net` gets how many of them it lies above, less how many below, and `met` how many there are.
+    `met` gets how many of those there are, and `net` how many it lies above less how many below.
     """
     for j in range(len(ranks)):
         rank, start, held = ranks[j], 0, 0
@@ -96,11 +100,10 @@ def _pairs(ranks: Floats, stage: Ints, counts: Ints) -> Floats:
     return found
 
 
-def _concordance(ranks: Floats, risk_sets: RiskSets) -> Floats:
-    """C, its standard error and its log p, as (3, columns), from mid-ranks with gaps."""
-    order = risk_sets.latest_first
-    ranks, event = ranks.take(order, axis=1), risk_sets.event[order]
-    stage = 2 * risk_sets.moment[order] - event
+def _concordance(ranks: Floats, follow_up: _FollowUp) -> Floats:
+    """Return C, its standard error and its log p as (3, columns), from mid-ranks."""
+    order, stage, event = follow_up
+    ranks = ranks.take(order, axis=1)
     above_later, later = _pairs(ranks, stage, np.ones_like(event)) * event
     above_earlier, earlier = _pairs(ranks[:, ::-1], stage[::-1], event[::-1])[:, :, ::-1]
     net, pairs = above_later.sum(axis=1), later.sum(axis=1)
@@ -114,7 +117,7 @@ def _concordance(ranks: Floats, risk_sets: RiskSets) -> Floats:
 
 
 def _shuffled_variance(ranks: Floats, standing: Floats, pairs: Floats) -> Floats:
-    """Of concordant less discordant pairs, when the column is shuffled (Daniels, 1944)."""
+    """Return the variance of concordant less discordant pairs over all shuffles (Daniels, 1944)."""
     present = ~np.isnan(ranks)
     rows = present.sum(axis=1).astype(np.float64)
     slots = ranks.shape[1] + 1

@@ -6,30 +6,29 @@ from clinrank.core import threads
 from clinrank.core.arrays import Bools, Floats
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
-from clinrank.methods.linear.predictors import adjustment, few_carriers
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
+from clinrank.methods.terms import covariates_and_strata, design, encoding, few_carriers, most_terms
 from clinrank.stats import glm
 from clinrank.stats.cox import Cox
-from clinrank.stats.design import design, encoding, most_terms
 from clinrank.stats.significance import log_p_chi2, z_of
 
 _UNBOUNDED = "a hazard ratio is zero, infinite or undefined, so z is from the likelihood ratio"
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
-    sizes = most_terms(table) + most_terms(adjustment(outcome)[0]).sum()
+    sizes = most_terms(table) + most_terms(covariates_and_strata(outcome)[0]).sum()
     return float((5e5 + table.rows * (150 + sizes * (60 + sizes))).sum())
 
 
-@ranker(name="cox", targets={Target.SURVIVAL}, cost=_cost, adjusts=True)
+@ranker(name="cox", targets={Target.SURVIVAL}, cost=_cost, adjusts=True, flags="blocks")
 def cox(table: Table, outcome: Outcome) -> Scores:
     """Wald's z of each column in its own Cox model: positive if higher values bring the event
     sooner."""
     assert outcome.time is not None
-    time, (covariates, strata) = outcome.time, adjustment(outcome)
+    time, (covariates, strata) = outcome.time, covariates_and_strata(outcome)
     fixed, terms = design(covariates, False), design(table, False)
-    sizes = encoding(table, False).sizes(table)
+    sizes = encoding(table, False).sizes(table.width)
     starts = sizes.cumsum() - sizes
 
     def null_model(present: Bools) -> glm.Fit:

@@ -14,9 +14,10 @@ from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
 from clinrank.core.schema import Notice, Spec
 from clinrank.core.table import Table
 from clinrank.methods.registry import per_cell, ranker
-from clinrank.methods.scores import Scores
-from clinrank.stats.bins import level_counts_by_class
-from clinrank.stats.two_by_two import attested_strength, each_level_against_rest, ratios
+from clinrank.methods.scores import Scores, score_in_blocks
+from clinrank.methods.summaries import level_counts_by_class
+from clinrank.stats.significance import Z_95
+from clinrank.stats.two_by_two import ratios
 
 _FEWEST_ON_A_SIDE = 5
 _SMALLEST_SHARE_ON_A_SIDE = 0.01
@@ -32,19 +33,40 @@ class RatioOptions(Spec):
     """By attested strength in either direction, or by the plain ratio as in the paper."""
 
 
-@ranker(name="risk_ratio", targets={Target.BINARY}, cost=per_cell(2), ignores_balance=True)
+@ranker(
+    name="risk_ratio",
+    targets={Target.BINARY},
+    cost=per_cell(2),
+    flags="stored",
+    ignores_balance=True,
+)
 def risk_ratio(table: Table, outcome: Outcome, options: RatioOptions) -> Scores:
     """The risk of the event where a feature is high over the risk where it is low."""
     return _score(table, outcome, options, [0, 1, 2, 3])
 
 
-@ranker(name="likelihood_ratio", targets={Target.BINARY}, cost=per_cell(2), ignores_balance=True)
+@ranker(
+    name="likelihood_ratio",
+    targets={Target.BINARY},
+    cost=per_cell(2),
+    flags="stored",
+    ignores_balance=True,
+)
 def likelihood_ratio(table: Table, outcome: Outcome, options: RatioOptions) -> Scores:
     """How much more often a feature is high with the event than without it."""
     return _score(table, outcome, options, _TRANSPOSED)
 
 
 def _score(table: Table, outcome: Outcome, options: RatioOptions, cells: list[int]) -> Scores:
+    for name in options.cut if isinstance(options.cut, dict) else ():
+        if name not in table.position:
+            raise unknown("column", name, table.names)
+        if table.categorical[table.position[name]]:
+            raise InputError("invalid_spec", f"{name!r} holds categories, so it cannot be cut.")
+    return score_in_blocks(table, lambda block: _score_block(block, outcome, options, cells))
+
+
+def _score_block(table: Table, outcome: Outcome, options: RatioOptions, cells: list[int]) -> Scores:
     tables, notes, at_median = _split_numbers(table, outcome, options)
     tables = tables[:, cells]
     tries = np.ones(table.width)
@@ -59,7 +81,7 @@ def _score(table: Table, outcome: Outcome, options: RatioOptions, cells: list[in
         "median_cut": (at_median, "Cut at the median, as the midrange leaves too few on one side."),
         "zero_cell_corrected": (corrected, "A zero cell was corrected by adding 0.5 to each cell."),
     }
-    attested = attested_strength(tables, _z_for_best_of(tries))
+    attested = attested_strength(tables, -special.ndtri(0.025 / tries))
     return Scores(
         found.value,
         strength=np.maximum(found.value, 1 / found.value),
@@ -76,13 +98,25 @@ def _score(table: Table, outcome: Outcome, options: RatioOptions, cells: list[in
     )
 
 
-def _z_for_best_of(tries: Floats) -> Floats:
-    return -special.ndtri(0.025 / tries)
+def attested_strength(tables: Floats, z: Floats | float = Z_95) -> Floats:
+    """Return the confidence limit of the log ratio's size, or -1 to 0 if the ratio may be 1.
+
+    Each proportion is first given half an event's worth of rows at the overall rate. Without that,
+    a few carriers of a rare outcome would outrank a well-attested doubling of the risk.
+    """
+    a, b, c, d = np.moveaxis(tables, -1, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        prior_rows = 0.5 * (a + b + c + d) / (a + c)
+        n1, n0 = a + b + prior_rows, c + d + prior_rows
+        size = np.abs(np.log((a + 0.5) / n1) - np.log((c + 0.5) / n0))
+        margin = z * np.sqrt(1 / (a + 0.5) - 1 / n1 + 1 / (c + 0.5) - 1 / n0)
+        strength = np.where(size > margin, size - margin, size / margin - 1)
+    return np.where((a + b) * (c + d) * (a + c) * (b + d) > 0, strength, np.nan)
 
 
 @summing_kernel
 def _count_high(column: Floats, y: Ints, low: float, span: float, cut: float, out: Floats) -> bool:
-    """Tabulate `(x - low) / span >= cut`. True if any value lies strictly inside the span."""
+    """Tabulate `(x - low) / span >= cut`, and say whether any value lies inside the span."""
     high = high_events = rows = events = inside = 0
     for i in range(len(column)):
         scaled = (column[i] - low) / span
@@ -108,7 +142,7 @@ def _split_at_midrange(
 def _split_numbers(
     table: Table, outcome: Outcome, options: RatioOptions
 ) -> tuple[Floats, dict[int, str], list[int]]:
-    """Each column's table, a note on each cut, and the columns that fell back to the median."""
+    """Return each column's table, a note on each cut, and the columns cut at the median instead."""
     low, span = np.empty(table.width), np.empty(table.width)
     tables, measured = np.empty((table.width, 4)), np.empty(table.width, np.bool_)
 
@@ -121,7 +155,8 @@ def _split_numbers(
 
     threads.blocks(split, table.width, work=table.values.size)
     measured &= ~table.categorical
-    given = _given_cuts(table, options)
+    named = options.cut if isinstance(options.cut, dict) else {}
+    given = {table.position[name]: cut for name, cut in named.items() if name in table.position}
     fewest = np.maximum(_FEWEST_ON_A_SIDE, _SMALLEST_SHARE_ON_A_SIDE * tables.sum(axis=1))
     lopsided = measured & (_smaller_side(tables) < fewest) & (options.cut != "midrange")
     lopsided[list(given)] = False
@@ -172,23 +207,13 @@ def _smaller_side(tables: Floats) -> Floats:
 
 
 def _split_at_median(column: Floats, outcome: Outcome, out: Floats) -> float:
-    """Rows at the median join whichever side makes the halves more equal."""
+    """Tabulate a cut at the median, whose rows join the side that makes the halves more equal."""
     median = float(np.median(column[~np.isnan(column)]))
     either = np.empty((2, 4))
     _count_high(column, outcome.y, median, 1.0, 0.0, either[0])
     _count_high(column, outcome.y, median, 1.0, np.finfo(float).tiny, either[1])
     out[:] = either[_smaller_side(either).argmax()]
     return median
-
-
-def _given_cuts(table: Table, options: RatioOptions) -> dict[int, float]:
-    cuts = options.cut if isinstance(options.cut, dict) else {}
-    for name in cuts:
-        if name not in table.position:
-            raise unknown("column", name, table.names)
-        if table.categorical[table.position[name]]:
-            raise InputError("invalid_spec", f"{name!r} holds categories, so it cannot be cut.")
-    return {table.position[name]: cut for name, cut in cuts.items()}
 
 
 def _split_levels(
@@ -199,9 +224,10 @@ def _split_levels(
     tries: Floats,
     notes: dict[int, str],
 ) -> None:
-    """Fill in the best-attested level against the rest; of two levels, the later by name."""
+    """Fill in each category's best-attested level against the rest, or of two levels the later."""
     counts = level_counts_by_class(table, outcome)
-    candidates = each_level_against_rest(counts)[..., cells]
+    rest = counts.sum(axis=1, keepdims=True) - counts
+    candidates = np.concatenate([counts[..., ::-1], rest[..., ::-1]], axis=-1)[..., cells]
     attested = np.nan_to_num(attested_strength(candidates), nan=-np.inf)
     for index, position in enumerate(np.flatnonzero(table.categorical).tolist()):
         seen = np.flatnonzero(counts[index].sum(axis=1))
