@@ -29,7 +29,7 @@ def test_importance_agrees_with_permuting_for_the_trees_of_scikit_learn(target):
     table, outcome = correlated(target, 500, 6, gaps=0.1)
     x, y, rng = table.values.T.astype(np.float32), outcome.y, np.random.default_rng(0)
     kind = RandomForestClassifier if outcome.classes else RandomForestRegressor
-    model = kind(300, max_features=2, min_samples_split=2 if outcome.classes else 4, random_state=0)
+    model = kind(600, max_features=2, min_samples_split=2 if outcome.classes else 4, random_state=0)
     expected = np.zeros(6)
     for tree, drawn in zip(model.fit(x, y).estimators_, model.estimators_samples_, strict=True):
         out = np.setdiff1d(np.arange(500), drawn)
@@ -38,7 +38,7 @@ def test_importance_agrees_with_permuting_for_the_trees_of_scikit_learn(target):
             rng.shuffle(copies[j, :, j])
         errors = (tree.predict(copies.reshape(-1, 6)).reshape(7, -1) - y[out]) ** 2
         errors = (np.minimum(errors, 1) if outcome.classes else errors).mean(axis=1)
-        expected += (errors[:6] - errors[6]) / 300
+        expected += (errors[:6] - errors[6]) / 600
     found = forest(table, outcome, ForestOptions(trees=2000)).value
     assert_allclose(found, expected, atol=0.08 * expected.max())
 

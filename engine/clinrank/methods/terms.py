@@ -14,7 +14,7 @@ from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, public_levels
 from clinrank.core.sampling import content_order
 from clinrank.core.table import Table, shared
 from clinrank.methods.scores import Scores
-from clinrank.stats.adjustment import _conditioning as conditioning
+from clinrank.stats.adjustment import conditioning
 from clinrank.stats.design import Encoding
 
 _THIN = 300
