@@ -13,10 +13,10 @@ from clinrank.core.table import Table
 from clinrank.ingest.preparation import Preparation
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.loading.dataset import Dataset
+from clinrank.methods.projection import Projection
 from clinrank.models.stored import StoredModel
 from clinrank.screening.summary import ColumnSummary, summarise
 from clinrank.selection.panel.model import PanelModel
-from clinrank.stats.design import Projection
 
 # Raise this when an earlier release would apply the stored form wrongly. Every form must still open.
 VERSION = 2
