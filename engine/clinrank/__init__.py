@@ -4,12 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clinrank.api import evaluate, profile, rank, transform
+    from clinrank.api import compare, evaluate, predict, profile, rank, transform
     from clinrank.core.errors import InputError
     from clinrank.core.limits import Limits
     from clinrank.selection.selector import Selector
 
-__all__ = ["InputError", "Limits", "Selector", "evaluate", "profile", "rank", "transform"]
+__all__ = [
+    "InputError",
+    "Limits",
+    "Selector",
+    "compare",
+    "evaluate",
+    "predict",
+    "profile",
+    "rank",
+    "transform",
+]
 
 # Names load on first use, so that importing the package costs nothing. The rest are in `api`.
 _HOMES = {

@@ -9,15 +9,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, cast
 
+import polars as pl
+
 from clinrank import jobs
 from clinrank.core.limits import Limits
 from clinrank.core.schema import Spec
 from clinrank.evaluation import EvaluateResult
+from clinrank.jobs.compare import compare
 from clinrank.loading.profile import ProfileResult
 from clinrank.selection.result import RankResult
+from clinrank.selection.selection import Selection
 
 if TYPE_CHECKING:
     import pandas as pd
+
+__all__ = ["Output", "compare", "evaluate", "predict", "profile", "rank", "transform"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 File = str | PathLike[str]
@@ -171,6 +177,17 @@ def transform(
     return _apply("transform", source, model, spec, limits)
 
 
+@_showing(ApplyOptions)
+def predict(
+    source: Any, model: File, *, limits: Limits | None = None, **spec: Unpack[ApplyOptions]
+) -> Output:
+    """Score new patients with a saved job's model. If they have the outcome, also validate it.
+
+    `model` is a file that `rank` or `evaluate` saved. Raises `clinrank.InputError`.
+    """
+    return _apply("predict", source, model, spec, limits)
+
+
 def _fit(
     kind: str, source: Any, fields: Mapping[str, Any], save: File | None, limits: Limits | None
 ) -> Any:
@@ -183,10 +200,6 @@ def _fit(
 def _apply(
     kind: str, source: Any, model: File, fields: Mapping[str, Any], limits: Limits | None
 ) -> Output:
-    import polars as pl
-
-    from clinrank.selection.selection import Selection
-
     buffer: Any = io.BytesIO()
     selection, fields = Selection.read(Path(model)), {**fields, "format": "parquet"}
     finished = jobs.run(kind, source, fields, limits=limits, selection=selection, output=buffer)

@@ -7,7 +7,7 @@ from typing import Any
 from clinrank.core import threads
 from clinrank.core.limits import Limits
 from clinrank.ingest.events.spec import with_sources
-from clinrank.jobs import evaluate, profile, rank, transform
+from clinrank.jobs import evaluate, predict, profile, rank, transform
 from clinrank.jobs.kind import Finished, Inputs
 from clinrank.selection.selection import Selection
 
@@ -16,6 +16,7 @@ KINDS = {
     "evaluate": evaluate.KIND,
     "profile": profile.KIND,
     "transform": transform.KIND,
+    "predict": predict.KIND,
 }
 
 

@@ -98,6 +98,7 @@ def _spec(fields: Fields) -> dict[str, Any]:
     """Gather the form's choices. Each is a JSON pair, so that any name comes back exactly."""
     spec: dict[str, Any] = {"read": {}}
     try:
+        target, guessed = json.loads(fields.get("shown", "[null, null]"))
         for field, value in map(json.loads, fields.getlist("choice")):
             if field in _LIST_FIELDS:
                 spec.setdefault(field, []).append(value)
@@ -105,8 +106,8 @@ def _spec(fields: Fields) -> dict[str, Any]:
                 spec[field] = value
     except (ValueError, TypeError, RecursionError):
         raise InputError("invalid_spec", "The form is damaged. Load the page again.") from None
-    # The ticked events belong to the outcome that the page showed.
-    if fields.get("shown_target") != json.dumps(spec.get("target")):
+    # Ticks belong to the outcome that the page showed, and an untouched guess stays a guess.
+    if target != spec.get("target") or guessed == spec.get("positive"):
         spec.pop("positive", None)
     spec["read"] = {name: fields[name] for name in _READ_FIELDS if name in fields}
     return spec
