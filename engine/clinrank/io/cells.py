@@ -65,6 +65,10 @@ class Cells:
     def names(self) -> list[str]:
         return self.frame.columns + (self.flags.names if self.flags else [])
 
+    @property
+    def text_columns(self) -> list[pl.Series]:
+        return self.frame.select(pl.col(pl.String)).get_columns()
+
     def but(self, **changes: Any) -> Self:
         """Return the cells with these fields changed."""
         return replace(self, **changes)

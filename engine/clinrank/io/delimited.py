@@ -7,6 +7,7 @@ parsed as text, which shows the right types and any faulty line.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ BLOCK_BYTES = 2**22
 # The work for each column of each block must stay small beside the parsing.
 BLOCK_BYTES_PER_COLUMN = 2_000
 _LONGEST_QUOTED_LINES = 1_000
+_SAMPLE_CELLS = 50_000
 _TAIL_BYTES = 2**16
 _TYPES = (pa.int8(), pa.float64(), pa.string())
 _LINE_END = r"\r\n|\r|\n"
@@ -79,9 +81,8 @@ def read_body(
     mark = request.options.decimal or decimal_mark(layout.sample, separator)
     # Where commas may be decimal marks, 1.234 may be a thousand, which type inference settles.
     plain_mark = mark or (None if separator == ";" else ".")
-    columns = zip(*layout.sample, strict=True)
-    sample = pl.Series([cell for column in columns for cell in column], dtype=pl.String)
-    storage = plain_numbers(sample, width, plain_mark)[1]
+    columns = zip(*layout.sample[: 1 + _SAMPLE_CELLS // width], strict=True)
+    storage = plain_numbers(pl.Series(list(chain(*columns)), dtype=pl.String), width, plain_mark)[1]
     storage[[name in request.verbatim for name in header.names]] = Storage.TEXT
     # Arrow would apply the missing codes to columns that must stay as written too.
     nulls = [""] if request.verbatim else ["", *MISSING_CODES]

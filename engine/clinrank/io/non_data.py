@@ -1,7 +1,8 @@
 """Removes rows as wide as the table that are not data: empty ones, rules, headers and totals."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -24,16 +25,19 @@ _MOST_SUMMARY_ROWS = 8
 
 def without_non_data(cells: Cells, above: Sequence[str], below: int, request: Request) -> Cells:
     """Return the data rows, with a warning that also names the lines skipped above and below."""
-    columns = cells.frame.get_columns()
-    text = [column for column in columns if column.dtype == pl.String]
-    # Numbers go first, as one column of them usually rules out every row.
-    columns = [column for column in columns if column.dtype != pl.String] + text
+    text = cells.text_columns
+    named = {column.name for column in text}
+    others = [name for name in cells.frame.columns if name not in named]
     data = np.ones(cells.rows, np.bool_)
     # A rule or a header among the rows makes text of every column.
-    all_text = len(text) == len(columns)
+    all_text = not others
     if all_text or not request.keep_empty_rows:
         pattern = "--|==|__" if request.keep_empty_rows else _BLANK_OR_RULE
-        data[_rows_where_all(columns, lambda column: column.str.contains(pattern))] = False
+        # Numbers go first, as one column of them usually rules out every row.
+        columns = chain(map(cells.frame.get_column, others), text)
+        data[_rows_where_all(cells.rows, columns, lambda column: column.str.contains(pattern))] = (
+            False
+        )
     empty = cells.rows - int(data.sum())
     headers = _repeated_headers(cells) if all_text else []
     subtotals = _subtotals(cells)
@@ -41,7 +45,9 @@ def without_non_data(cells: Cells, above: Sequence[str], below: int, request: Re
     totals = len(subtotals)
     for row in np.flatnonzero(data)[: -_MOST_SUMMARY_ROWS - 1 : -1].tolist():
         data[row] = False
-        if not (_is_labelled_total(text, row) or _is_sum(columns, row, data)):
+        if not (
+            _is_labelled_total(text, row) or _is_sum(map(cells.frame.get_column, others), row, data)
+        ):
             data[row] = True
             break
         totals += 1
@@ -53,9 +59,11 @@ def without_non_data(cells: Cells, above: Sequence[str], below: int, request: Re
     return cells if data.all() else cells.take(np.flatnonzero(data))
 
 
-def _rows_where_all(columns: list[pl.Series], test: Callable[[pl.Series], pl.Series]) -> Ints:
+def _rows_where_all(
+    count: int, columns: Iterable[pl.Series], test: Callable[[pl.Series], pl.Series]
+) -> Ints:
     """Return the rows that have no number, and in which every text passes the test."""
-    rows = np.arange(len(columns[0]) if columns else 0)
+    rows = np.arange(count)
     for column in columns:
         if not len(rows):
             break
@@ -68,13 +76,15 @@ def _rows_where_all(columns: list[pl.Series], test: Callable[[pl.Series], pl.Ser
 def _repeated_headers(cells: Cells) -> Ints:
     """Return the headers of later pages or pasted exports, which must keep the columns' order."""
     named = [column for column in cells.frame if column.name not in cells.unnamed]
+    if not named:
+        return np.empty(0, np.int64)
     keys = [name_key(column.name) for column in named]
 
     def bare(column: pl.Series) -> pl.Series:
         return column.str.strip_chars(' \f\ufeff"').str.to_lowercase()
 
-    rows = _rows_where_all(named, lambda column: bare(column).is_in(keys))
-    same = _rows_where_all(named, lambda column: bare(column) == name_key(column.name))
+    rows = _rows_where_all(cells.rows, named, lambda column: bare(column).is_in(keys))
+    same = _rows_where_all(cells.rows, named, lambda column: bare(column) == name_key(column.name))
     mixed = np.setdiff1d(rows, same)
     for row in mixed[:_MOST_SUMMARY_ROWS].tolist():
         written = [name_key(column[row]) for column in named]
@@ -120,7 +130,7 @@ def _is_labelled_total(text: list[pl.Series], row: int) -> bool:
     return (column == column[row]).sum() == 1
 
 
-def _is_sum(columns: list[pl.Series], row: int, above: Bools) -> bool:
+def _is_sum(columns: Iterable[pl.Series], row: int, above: Bools) -> bool:
     """Return whether the row holds the sums of the rows above, and not by chance."""
     summed = 0
     for column in columns:

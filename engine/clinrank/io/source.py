@@ -6,6 +6,7 @@ To add a format, write a function from `(content, request)` to `Cells`, and list
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,7 +93,11 @@ def read(
     request = Request(options, limits, required, verbatim, copied, excluded, keep_empty_rows)
     if isinstance(source, str | os.PathLike | bytes):
         file = source if isinstance(source, bytes) else Path(source)
-        cells = _read_file(file, request).but(sha256=files.sha256(file))
+        # The hash is worked out meanwhile, and a refusal does not wait for it.
+        pool = ThreadPoolExecutor(1)
+        sha256 = pool.submit(files.sha256, file)
+        pool.shutdown(wait=False)
+        cells = _read_file(file, request).but(sha256=sha256.result())
     elif isinstance(source, pl.DataFrame):
         cells = read_series(source.get_columns(), request)
     elif hasattr(source, "iloc") and source.ndim == 2:
@@ -155,7 +160,7 @@ def as_utf8(content: bytes, options: ReadOptions) -> tuple[bytes, str]:
 
 
 def _limit_cells(cells: Cells, request: Request) -> None:
-    text = [column for column in cells.frame if column.dtype == pl.String]
+    text = cells.text_columns
     if text and (pl.concat(text).str.len_bytes() > request.limits.max_cell_chars).any():
         for column in text:
             lengths = column.str.len_chars().fill_null(0).to_numpy()
