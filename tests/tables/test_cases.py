@@ -116,8 +116,9 @@ def test_outcome_leaks():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_many_levels_of_noise(method):
-    order = names(rank("icd_many_levels.csv", methods=[method]))
-    assert order.index("haemoglobin") < order.index("primary_icd10")
+    result = rank("icd_many_levels.csv", methods=[method])
+    assert ("haemoglobin" in names(result), "primary_icd10" in aside(result)) == (True, True)
+    assert "primary_icd10" in messages(result)["unusable_column"]
 
 
 def test_rare_outcome():

@@ -63,7 +63,7 @@ def test_a_wide_table_has_bounded_correlations():
     frame = pd.concat([cohort(60), noise], axis=1).assign(twin=lambda frame: -frame.marker)
     result = clinrank.profile(frame, "y")
     assert len(result.correlations) == 2_000
-    assert dict(result.correlations[0]) == {
+    assert result.correlations[0].model_dump(exclude_none=True) == {
         "first": "marker",
         "second": "twin",
         "value": pytest.approx(-1),

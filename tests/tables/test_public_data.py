@@ -4,7 +4,7 @@ import pytest
 
 import clinrank
 from tests.support import shared
-from tests.tables.helpers import loaded, reasons, refusal, warned
+from tests.tables.helpers import loaded, reasons, warned
 
 VESSELS = ["cxmain", "laddist", "ladprox", "lmt", "om1", "rcadist", "rcaprox"]
 
@@ -35,10 +35,8 @@ def test_every_file_ranks(file, target, spec, events, features):
     assert has_sentinels == (file == "cleveland_unprocessed.csv")
 
 
-def test_the_kidney_arff_is_refused_at_its_doubled_comma_and_read_once_mended():
-    content = shared("data/chronic_kidney_disease.arff").read_bytes()
-    assert refusal(content, "class").detail.startswith("Line 515 ")
-    dataset = loaded(content.replace(b"no,,no", b"no,no"), "class")
+def test_the_kidney_arff_is_read_as_weka_reads_its_doubled_comma():
+    dataset = loaded(shared("data/chronic_kidney_disease.arff"), "class")
     assert (dataset.table.rows, dataset.outcome.classes, dataset.table.width) == (400, 2, 24)
 
 

@@ -20,18 +20,20 @@ class Grouped(Protocol):
 
 
 def patients_by_code(codes: Floats | Ints, size: int, outcome: Grouped) -> Ints:
-    """How many different patients have each code in `range(size)`; NaN is no code."""
-    present = codes == codes
+    """Return how many different patients have each code in `range(size)`. NaN is no code."""
+    present = ~np.isnan(codes) if codes.dtype.kind == "f" else slice(None)
     found = codes[present].astype(np.int64)
     if outcome.groups is not None:
-        found = np.unique(outcome.groups[present].astype(np.int64) * size + found) % size
+        # Sorting is many times quicker here than `np.unique`, which hashes.
+        pairs = np.sort(outcome.groups[present].astype(np.int64) * size + found)
+        found = pairs[np.diff(pairs, prepend=-1) > 0] % size
     return np.bincount(found, minlength=size)
 
 
 def public_levels(table: Table, outcome: Outcome, position: int) -> list[str]:
-    """A column's levels, with a stand-in for each that too few patients share."""
+    """Return a column's levels, with a stand-in for each that too few patients share."""
     levels = table.columns[position].levels
-    patients = patients_by_code(table.values[position], len(levels), outcome)
+    patients = patients_by_code(table.column(position), len(levels), outcome)
     rare = np.cumsum(patients < MIN_PATIENTS)
     return [
         level if patients[code] >= MIN_PATIENTS else f"(rare level {rare[code]})"
@@ -40,7 +42,7 @@ def public_levels(table: Table, outcome: Outcome, position: int) -> list[str]:
 
 
 def rounded_cut(cut: float, spread: float) -> float:
-    """A cut point, to the second significant digit of its column's spread."""
+    """Return a cut point, rounded to the second significant digit of its column's spread."""
     if not spread > 0:
         return float(f"{cut:.2g}")
     return round(float(cut), 1 - math.floor(math.log10(spread)))

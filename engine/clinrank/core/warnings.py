@@ -21,9 +21,8 @@ class Topic(NamedTuple):
 class Remarks:
     """Warnings deserve a look; notes record what was done and need no action."""
 
-    def __init__(self) -> None:
-        self._warnings: list[Notice] = []
-        self._notes: list[Notice] = []
+    def __init__(self, warnings: Iterable[Notice] = (), notes: Iterable[Notice] = ()) -> None:
+        self._warnings, self._notes = list(warnings), list(notes)
         self._details: dict[Topic, dict[str, str]] = defaultdict(dict)
 
     def warn(self, code: str, message: str, columns: Iterable[str] = ()) -> None:

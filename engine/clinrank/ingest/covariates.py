@@ -1,12 +1,15 @@
 """Builds the table of covariates, in which numbered sites are categories."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome
-from clinrank.core.table import Kind
+from clinrank.core.table import Column, Kind, Table
 from clinrank.core.vocabulary import number_label
-from clinrank.ingest.naming import is_measure, is_site
+from clinrank.core.warnings import Remarks, Topic, counted
+from clinrank.ingest.names import is_measure, is_site
 from clinrank.ingest.typed import Typed
 
 # The chance of taking a measurement for a label, once by the outcome and once by the features.
@@ -17,8 +20,33 @@ _FEW_VALUES = 20
 _ROUGH_OUTCOME, _ROUGH_FEATURE = 0.1, 0.5
 _MOST_FEATURES = 200
 
+_SITES = Topic(
+    "coded_categories",
+    "A covariate's numbers were read as categories, as those of sites are",
+    "List the column under `numeric` if it is a measurement.",
+    warning=False,
+)
 
-def numbers_are_labels(typed: Typed, position: int, outcome: Outcome, features: Ints) -> bool:
+
+def with_sites_as_categories(
+    typed: Typed, names: list[str], features: list[str], outcome: Outcome, remarks: Remarks
+) -> tuple[Typed, Table]:
+    """Return `typed` with the recipes that new patients need, and the table of these covariates."""
+    table, recipes = typed.table(set(names)), list(typed.recipes)
+    columns, values = list(table.columns), table.values.copy()
+    others = np.array([typed.position[x] for x in features if x in typed.position], np.int64)
+    for at, name in enumerate(table.names):
+        position = typed.position.get(name)
+        if position is not None and _numbers_are_labels(typed, position, outcome, others):
+            values[at], levels = _as_levels(values[at])
+            columns[at] = Column(name, Kind.CATEGORICAL, levels)
+            as_labels = {"kind": Kind.CATEGORICAL, "levels": levels, "match": "number", "heaps": ()}
+            recipes[position] = recipes[position].but(**as_labels)
+            remarks.about(name, _SITES, counted(len(levels), "level"))
+    return replace(typed, recipes=recipes), Table(columns, values)
+
+
+def _numbers_are_labels(typed: Typed, position: int, outcome: Outcome, features: Ints) -> bool:
     """Tell whether a covariate's whole numbers name sites, and do not measure anything.
 
     Patients of neighbouring ages are alike, but hospital 17 is no more like 18 than like 90. So
@@ -87,7 +115,7 @@ def _lack_of_smoothness(
     return float(fdtrc(max(len(squares) / 2, 1), freedom, ratio)), float(roughness)
 
 
-def as_levels(numbers: Floats) -> tuple[Floats, tuple[str, ...]]:
+def _as_levels(numbers: Floats) -> tuple[Floats, tuple[str, ...]]:
     """Return each number's index into the sorted labels of the distinct numbers, and those."""
     known = ~np.isnan(numbers)
     values, index = np.unique(numbers[known], return_inverse=True)

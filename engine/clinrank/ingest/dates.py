@@ -7,6 +7,7 @@ import polars as pl
 
 from clinrank.core.arrays import Floats
 from clinrank.core.errors import InputError
+from clinrank.ingest.text import Conversion, Text
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th|\.)?", r"(?:1[89]|2[0-2]|99)\d\d"
@@ -32,7 +33,7 @@ _SECONDS_A_DAY = 86_400
 
 
 def are_dates(labels: list[str]) -> bool:
-    """Nearly all of them; `labels` are distinct."""
+    """Tell whether nearly all of these distinct labels are dates or times."""
     if not labels or not any(map(_is_date_or_time, labels[:5])):
         return False
     dates = sum(1 for label in labels if _DATE.fullmatch(label))
@@ -48,7 +49,7 @@ def _is_date_or_time(label: str) -> bool:
 
 
 def are_compact_dates(values: Floats) -> bool:
-    """As in 20240131."""
+    """Tell whether the numbers are all dates written like 20240131."""
     month, day = values // 100 % 100, values % 100
     return not np.any((month < 1) | (month > 12) | (day < 1) | (day > 31))
 
@@ -58,8 +59,15 @@ def days_of_compact(values: Floats) -> Floats:
     return text.str.to_date("%Y%m%d", strict=False).to_physical().cast(pl.Float64).to_numpy()
 
 
+def to_days(text: Text) -> Conversion:
+    """Return a column of dates as days since 1970."""
+    days, day_first = days_of(text.name, text.labels, text.recipe.day_first)
+    unreadable = np.isnan(days) & np.array([label != "" for label in text.labels])
+    return Conversion(text.recipe.but(day_first=day_first), days, text.unreadable(unreadable))
+
+
 def days_of(name: str, labels: list[str], day_first: bool | None) -> tuple[Floats, bool | None]:
-    """Days since 1970, NaN for what is no date, and whether the day was found to come first."""
+    """Return days since 1970, with NaN for what is no date, and whether the day comes first."""
     text = pl.Series(labels, dtype=pl.String).str.to_lowercase()
     clock = text.str.extract_groups(rf"(?:^|\d[t:]|[, ]){_CLOCK}$").struct.unnest()
     date = (

@@ -79,7 +79,7 @@ def _split(spaced: str) -> list[str]:
 
 
 def words_of(name: str) -> list[str]:
-    """Return the name's words in lower case, without digits, and apart if they were run together."""
+    """Return the name's words in lower case and without digits, even if they run together."""
     return _split(_spaced(name))
 
 

@@ -1,21 +1,11 @@
-"""Numbers as people and laboratories write them."""
+"""Reads one number as people and laboratories write it."""
 
+import math
 import re
 import unicodedata
 from typing import NamedTuple
 
-import numpy as np
-
-from clinrank.core.arrays import Floats, Ints
-from clinrank.ingest.recipe import Mark
-
-_PLAIN = {
-    mark: re.compile(
-        rf"-?(?:[1-9]\d{{0,2}}([{mark}]\d{{3}})|(?:0|[1-9]\d{{0,14}})([{mark}]\d+)?)", re.ASCII
-    )
-    for mark in ".,"
-}
-_DRESSED = re.compile(
+_WRITTEN = re.compile(
     r"(?P<limit>[<>]=?|=[<>]|[≤≥]|(?:less|greater|more) than|under|below|over|above)?\s*"
     r"(?:[~≈=']|ca?\.|ca\b|approx\.?|about|circa)?\s*"
     r"(?P<sign>[-+]?)\s*[$€£]?\s*"
@@ -24,15 +14,18 @@ _DRESSED = re.compile(
     r"\s*(?P<rest>.*)",
     re.IGNORECASE,
 )
+# Accounts write a negative number as `(2.5)`, and mainframes as `2.5-`.
+_ACCOUNTING = re.compile(r"[$€£]? ?\(([$€£]?[\d., ]+%?)\)|([$€£]?[\d., ]+)-")
+_OPEN_ENDED = re.compile(r"\+|\b(or|and) (older|more|over|above|greater)\b")
 _WITH_POINT = re.compile(r"\d*\.?\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?")
 _WITH_COMMA = re.compile(r"\d*,?\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _UNIT = re.compile(
     r"[%€$£]|°\s?[cf]?|[kmμunp]?(g|l|mol|eq|iu|m|s)|[ck]m|dl|fl|u|lbs?|oz|in|ft|bpm|mm\s?hg|kpa|kcal"
     r"|y|yo|(yr|year|month|week|day|hour|hr|min|minute|sec)s?|eur|usd|gbp"
-    r"|(x?\s?10\S*|[a-zμ]*)\s?/\s?[a-zμ][\w./ ]*",
+    r"|(x?\s?10\S*|[a-zμ]*)\s?/\s?[a-zμ][\w./ ]*"
 )
 # A laboratory's mark on a value outside its reference range.
-_FLAG = re.compile(r"\(?(h|hh|ll|high|low)\)?|\(l\)|[*!↑↓]+")
+_ABNORMAL = re.compile(r"\(?(h|hh|ll|high|low)\)?|\(l\)|[*!↑↓]+")
 _BELOW = re.compile("[<≤]|less|under|below", re.IGNORECASE)
 _LOOKALIKES = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
@@ -40,92 +33,50 @@ _LOOKALIKES = str.maketrans(
 
 
 class Number(NamedTuple):
-    # Its value if the decimal mark is a point, and if it is a comma; None where it cannot be.
-    with_point: float | None
-    with_comma: float | None
-    # `<` or `>` for a value beyond what can be measured.
+    # Its value if the decimal mark is a point, and if it is a comma; NaN where it cannot be.
+    with_point: float
+    with_comma: float
+    # `<` or `>` for a value beyond what was measured or reported.
     limit: str = ""
     unit: str = ""
+    # Whether it has a leading zero, and whether it is negative in the way of accounts.
     padded: bool = False
-
-    @property
-    def mark(self) -> Mark | None:
-        """The decimal mark that this number proves."""
-        return "," if self.with_point is None else "." if self.with_comma is None else None
-
-    @property
-    def ambiguous(self) -> bool:
-        return self.mark is None and self.with_point != self.with_comma
-
-    def value(self, decimal: Mark | None) -> float:
-        chosen = self.with_comma if (self.mark or decimal) == "," else self.with_point
-        assert chosen is not None
-        return chosen
-
-
-class PlainNumbers(NamedTuple):
-    """The spellings that are only digits and one mark, which can be read all at once."""
-
-    places: Ints
-    values: Floats
-    # 0 for whole numbers, 1 for those like `1.234`, and 2 for those that prove the mark.
-    forms: Ints
-    mark: Mark
-
-    @classmethod
-    def among(cls, spellings: list[str]) -> "PlainNumbers":
-        mark: Mark = "," if sum("," in text for text in spellings[:20]) > 10 else "."
-        matches = map(_PLAIN[mark].fullmatch, spellings)
-        forms = np.array([match.lastindex or 0 if match else -1 for match in matches])
-        places = np.flatnonzero(forms >= 0)
-        values = [float(spellings[place].replace(",", ".")) for place in places.tolist()]
-        return cls(places, np.array(values), forms[places], mark)
-
-    def typical(self, count: int) -> Ints:
-        """The places of so many different values, and of each form's lowest and highest."""
-        firsts = np.unique(self.values, return_index=True)[1]
-        chosen = set(firsts[:: max(len(firsts) // count, 1)].tolist())
-        order = np.lexsort((self.values, self.forms))
-        ends = np.flatnonzero(np.diff(self.forms[order]))
-        return self.places[[*chosen, *order[[0, *ends, *ends + 1, -1]]]]
-
-    def read(self, decimal: Mark | None) -> Floats:
-        grouped = (self.forms == 1) & ((decimal or ".") != self.mark)
-        return np.where(grouped, (1000 * self.values).round(), self.values)
+    accounting: bool = False
 
 
 def parse_number(label: str) -> Number | None:
-    if (plain := _PLAIN["."].fullmatch(label)) and not plain[1]:
-        value = float(label)
-        return Number(value, None if plain[2] else value)
+    """Return the number in a clean label, or None if the label is something else."""
     if not label.isascii():
         label = unicodedata.normalize("NFKC", label).translate(_LOOKALIKES)
-    if len(label) > 60 or not (found := _DRESSED.fullmatch(label)):
+    if accounting := _ACCOUNTING.fullmatch(label):
+        label = f"-{(accounting[1] or accounting[2]).strip()}"
+    if len(label) > 60 or not (found := _WRITTEN.fullmatch(label)):
         return None
-    digits, unit = found["digits"].replace(" ", "").replace("'", ""), found["rest"].casefold()
-    limit = found["limit"] or ""
-    if unit in ("+", "or older", "or more", "and over", "or over"):
-        limit, unit = ">", ""
-    elif (
-        unit and not label[found.start("rest") - 1].isdigit() and _FLAG.fullmatch(unit)
-    ) or unit.strip("*") == "":
+    digits = found["digits"].replace(" ", "").replace("'", "")
+    unit, open_ends = _OPEN_ENDED.subn("", found["rest"].casefold())
+    unit, limit = unit.strip(), ">" if open_ends else found["limit"]
+    apart = not label[found.start("rest") - 1].isdigit()
+    if not unit.strip("*") or (apart and _ABNORMAL.fullmatch(unit)):
         unit = ""
-    elif not _UNIT.fullmatch(unit) or (
-        len(unit) == 1 and label[-2:].isupper() and " " not in label
-    ):
-        return None  # the second is a ward or a stage, as in `4M`
+    elif not _UNIT.fullmatch(unit) or open_ends > 1:
+        return None
+    elif len(unit) == 1 and label[-2:].isupper() and " " not in label:
+        return None  # It is a ward or a stage, such as `4M`.
 
-    def read(pattern: re.Pattern[str], thousands: str) -> float | None:
+    def read(pattern: re.Pattern[str], thousands: str) -> float:
         if not pattern.fullmatch(digits):
-            return None
+            return math.nan
         plain = digits.replace(thousands, "").replace(",", ".")
         return float(found["sign"] + plain + (found["exponent"] or ""))
 
     with_point, with_comma = read(_WITH_POINT, ","), read(_WITH_COMMA, ".")
-    if with_point is None and with_comma is None:
+    if (math.isnan(with_point) and math.isnan(with_comma)) or open_ends > 1:
         return None
-    side = "" if not limit else "<" if _BELOW.search(limit) else ">"
-    padded = digits[0] == "0" and digits[1:2].isdigit()
     return Number(
-        with_point, with_comma, side, unit.replace(" ", "").removesuffix("s") or unit, padded
+        with_point,
+        with_comma,
+        limit="" if not limit else "<" if _BELOW.search(limit) else ">",
+        unit=unit.replace(" ", "").removesuffix("s") or unit,
+        padded=digits[0] == "0" and digits[1:2].isdigit(),
+        accounting=bool(accounting),
     )

@@ -1,5 +1,9 @@
 """The fields of a spec that say how the table is read and prepared."""
 
+import fnmatch
+import re
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -23,6 +27,14 @@ Label = Annotated[str, BeforeValidator(_as_text)]
 Labels = Annotated[list[Label], BeforeValidator(_as_list)]
 Names = Annotated[list[str], BeforeValidator(_as_list)]
 Missing = Literal["available", "drop_rows", "mean", "median"]
+
+
+@lru_cache(maxsize=64)
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """Return a test of whether a name matches one of these, in which only `*` is special."""
+    exact, globs = set(patterns), [re.sub(r"[?\[]", r"[\g<0>]", x) for x in patterns if "*" in x]
+    wild = re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
+    return lambda name: name in exact or bool(wild.match(name))
 
 
 class ReadingSpec(JobSpec):
@@ -57,6 +69,7 @@ class ReadingSpec(JobSpec):
     missing_values: Labels | dict[str, Labels] = []
     """A list adds to the default missing codes; a map by column replaces them there."""
     read: ReadOptions = ReadOptions()
+    """How to read the file, where clinrank cannot work it out."""
     missing: Missing = "available"
     """Use each column's own rows, drop incomplete rows, or fill (categories with the mode)."""
     max_missing: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -107,13 +120,19 @@ class ReadingSpec(JobSpec):
         """Return the columns that the spec gives another role than that of a feature."""
         single = [self.target, self.time, self.entry, self.strata]
         named = [name for name in single if name is not None]
-        return [*named, *self.group_columns, *self.exclude, *self.adjust_for]
+        keys = self.events.key_columns if self.events else []
+        return [*named, *self.group_columns, *self.exclude, *self.adjust_for, *keys]
+
+    def allows(self, name: str) -> bool:
+        """Tell whether `features` lets this column be ranked."""
+        return not self.features or matcher((*self.features, *self.protected_columns()))(name)
 
     def named_columns(self) -> list[str]:
         by_column = self.missing_values if isinstance(self.missing_values, dict) else {}
         features = [name for name in self.features if "*" not in name]
-        lists = self.include + self.categorical + self.numeric + features
-        return [*self.reserved_columns(), *lists, *by_column]
+        lists = self.protected_columns() + self.categorical + self.numeric + features
+        names = [*self.reserved_columns(), *lists, *by_column]
+        return [name for name in names if not (self.events and self.events.makes(name))]
 
     def dataset_ids(self) -> list[str]:
         return self.events.dataset_ids if self.events else []

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank.core import threads
-from clinrank.core.arrays import Bools, Floats, Ints, summing_kernel
+from clinrank.core.arrays import Bools, Floats, Ints
 
-_LANES = 128
+# So many cells stay in the processor's cache while each figure is taken from them.
+_TILE_CELLS = 2**16
 
 
 class Summary(NamedTuple):
@@ -18,41 +19,30 @@ class Summary(NamedTuple):
     whole: Bools
 
     def refresh(self, values: Floats, position: int) -> None:
-        found = np.empty((1, 4))
-        _summarise(values[position : position + 1], found)
-        self.present[position], self.low[position], self.high[position], self.whole[position] = (
-            found[0]
-        )
-
-
-@summing_kernel
-def _summarise(values: Floats, found: Floats) -> None:
-    # One running minimum does not vectorise where there may be NaN; many side by side do.
-    lanes = _LANES if values.shape[1] > 16 * _LANES else _LANES // 4
-    lows, highs = np.empty(lanes), np.empty(lanes)
-    for j in range(len(values)):
-        lows[:] = np.inf
-        highs[:] = -np.inf
-        present = fractions = 0.0
-        for start in range(0, values.shape[1], lanes):
-            part = values[j, start : start + lanes]
-            for lane in range(len(part)):
-                x = part[lane]
-                lows[lane] = x if x < lows[lane] else lows[lane]
-                highs[lane] = x if x > highs[lane] else highs[lane]
-                present += 1.0 if x == x else 0.0
-                fractions += 1.0 if x > np.floor(x) else 0.0
-        low, high = np.inf, -np.inf
-        for lane in range(lanes):
-            low, high = min(low, lows[lane]), max(high, highs[lane])
-        found[j, 0], found[j, 3] = present, fractions == 0
-        found[j, 1], found[j, 2] = (low, high) if present else (np.nan, np.nan)
+        """Take one column's figures again, after its values have changed."""
+        for mine, new in zip(self, summarise(values[position : position + 1]), strict=True):
+            mine[position] = new[0]  # type: ignore[index]
 
 
 def summarise(values: Floats) -> Summary:
-    found = np.empty((len(values), 4))
-    threads.blocks(
-        lambda a, b: _summarise(values[a:b], found[a:b]), len(values), work=values.size / 2
-    )
-    present, low, high, whole = found.T.copy()
-    return Summary(present.astype(np.int64), low, high, whole > 0)
+    width, rows = values.shape
+    low, high = np.full(width, np.nan), np.full(width, np.nan)
+    present, whole = np.full(width, rows), np.ones(width, np.bool_)
+    step = max(_TILE_CELLS // max(rows, 1), 1)
+
+    def summarise_columns(start: int, stop: int) -> None:
+        for first in range(start, stop, step):
+            at = slice(first, min(first + step, stop))
+            for row in range(0, rows, _TILE_CELLS):
+                tile = values[at, row : row + _TILE_CELLS]
+                if np.isnan(least := tile.min(axis=1)).any():
+                    present[at] -= np.count_nonzero(np.isnan(tile), axis=1)
+                    least = np.fmin.reduce(tile, axis=1)
+                low[at] = np.fmin(low[at], least)
+                high[at] = np.fmax(high[at], np.fmax.reduce(tile, axis=1))
+                whole[at] &= ~(least > np.floor(least))
+                if whole[at].any():
+                    whole[at] &= ~(tile > np.floor(tile)).any(axis=1)
+
+    threads.blocks(summarise_columns, width, work=values.size / 2)
+    return Summary(present, low, high, whole)

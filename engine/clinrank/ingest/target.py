@@ -1,131 +1,136 @@
-"""Works out the task, the classes and the event from the outcome's columns."""
+"""Works out the outcome from its columns: the task, the classes, and the rows that have one."""
 
-from dataclasses import replace
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.errors import InputError
+from clinrank.core.facts import TargetSummary
 from clinrank.core.outcome import Outcome, Task
-from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
-from clinrank.core.vocabulary import clean, fold, number_label
+from clinrank.core.privacy import MIN_PATIENTS
+from clinrank.core.table import Kind
+from clinrank.core.vocabulary import number_label
 from clinrank.core.warnings import Remarks, counted, listed
-from clinrank.ingest.codes import count_codes, recode
-from clinrank.ingest.event_labels import (
-    are_opposites,
-    event_of,
-    is_yes,
-    meaning_of_yes,
-    non_answers,
+from clinrank.ingest.classes import (
+    FEW_CLASSES,
+    Classes,
+    Labelled,
+    class_names,
+    gather_classes,
+    public_labels,
 )
-from clinrank.ingest.labels import level_key
-from clinrank.ingest.recipe import Match
+from clinrank.ingest.event_labels import non_answers, order_of_numbers
+from clinrank.ingest.inference import infer_types
+from clinrank.ingest.matrix import columns_of
+from clinrank.ingest.names import KEY_HINTS, Hint, hints_of, is_measure
+from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.spec import ReadingSpec
+from clinrank.ingest.text import as_strings, encode
 from clinrank.ingest.typed import Typed
-from clinrank.screening.identifiers import find_identifiers
+from clinrank.io.cells import Cells
 
-_FEW_VALUES = 20
 _MOST_CLASSES = 100
-_MOST_STRAYS = 0.05
 
 
-class Resolved(NamedTuple):
+class OutcomeRecipe(BaseModel):
+    """How to find a fitted job's outcome in another table. It holds no rare label."""
+
+    name: str
+    task: Task
+    time: str | None = None
+    entry: str | None = None
+    # The recipes of the target, the time and the entry.
+    columns: dict[str, ColumnRecipe]
+    labels: tuple[str, ...] = ()
+    ordered: bool = False
+    # The class of each label, and that of any other label that gives an answer.
+    classes: dict[str, int] = {}
+    rest: int | None = None
+    # The columns that tell the patient.
+    patient: list[str] = []
+
+
+@dataclass(frozen=True, eq=False)
+class Resolved:
+    """An outcome whose classes are only numbered, as what may be shown depends on the patients."""
+
     outcome: Outcome
-    # Which of the table's rows have an outcome.
-    known: Bools
-    # None for a quantity. The outcome's classes have no names until `name_classes` gives them.
-    classes: "_Classes | None"
+    # The rows of the cells that have an outcome.
+    rows: Ints
+    typed: Typed
+    remarks: Remarks
+    # None for a quantity.
+    target: Labelled | None = None
+    classes: Classes | None = None
 
 
-class _Classes(NamedTuple):
-    labels: list[str]
-    # Each row's index into `labels`.
-    codes: Floats
-    match: Match
-    time: Floats | None
-    groups: Ints | None
-    # The labels that make up each class, and those of them that the spec lists.
-    members: tuple[list[str], ...] = ()
-    listed: frozenset[str] = frozenset()
-    # Why the event is a guess, if it is one.
-    guess: str = ""
-
-    def common(self) -> list[str]:
-        """Return the labels that enough patients share for them to be shown."""
-        patients = patients_by_code(self.codes, len(self.labels), self)
-        return [x for x, count in zip(self.labels, patients, strict=True) if count >= MIN_PATIENTS]
+class Named(NamedTuple):
+    outcome: Outcome
+    summary: TargetSummary
+    recipe: OutcomeRecipe
+    # The input's rows of each of the target's own labels that may be shown.
+    levels: dict[str, int] | None
+    remarks: Remarks
 
 
-def name_classes(
-    outcome: Outcome, classes: _Classes, rows: Ints, remarks: Remarks
-) -> tuple[Outcome, list[str] | None]:
-    """Return the outcome with its classes named, and the event's labels if there are two classes.
-
-    A label that fewer than 5 patients share may be a note about one of them, so it is not shown.
-    That is known only once the patients are. `rows` are the outcome's rows in the input.
-    """
-    shown = {*classes._replace(codes=classes.codes[rows], groups=outcome.groups).common()}
-    shown |= classes.listed
-    members = [classes.members[int(number)] for number in outcome.labels]
-    if len(members) == 2 and are_opposites(members[0][0], members[1][0]):
-        shown |= {members[0][0], members[1][0]}  # Each of `No` and `Yes` implies the other.
-    public, hidden = [], 0
-    for labels in members:
-        kept = [label for label in labels if label in shown]
-        hidden += not kept
-        rare = ["(rare labels)"] if kept else [f"(rare class {hidden})"]
-        public.append(kept if len(kept) == len(labels) else kept + rare)
-    if len(public) != 2:
-        return replace(outcome, labels=tuple(labels[0] for labels in public)), None
-    # A measurement's many values would make too long a name.
-    negative, positive = (
-        [f"not {', '.join(public[1 - side])}"]
-        if len(members[side]) > _FEW_VALUES >= len(members[1 - side])
-        else public[side]
-        for side in (0, 1)
-    )
-    if classes.guess:
-        message = (
-            f"In {outcome.name!r}, {positive[0]!r} was taken as the event: {classes.guess}. "
-            "`positive` sets it."
-        )
-        remarks.warn("positive_guessed", message, [outcome.name])
-    return replace(outcome, labels=(", ".join(negative), ", ".join(positive))), positive
-
-
-def resolve(typed: Typed, patients: Ints | None, spec: ReadingSpec, remarks: Remarks) -> Resolved:
-    """`typed` holds the target, and the follow-up time if there is one."""
-    name = typed.names[-1]
-    position, values = len(typed.names) - 1, typed.values[-1]
+def resolve_outcome(cells: Cells, spec: ReadingSpec, name: str) -> Resolved:
+    """Return the outcome whose target has this name."""
+    names = [column for column in (name, spec.time, spec.entry) if column is not None]
+    typed, remarks = infer_types(cells, spec, names), Remarks()
+    position = typed.position[name]
     if not typed.summary.present[position]:
         raise InputError("no_outcome", f"The target {name!r} has no values.")
     _refuse_identifier(typed, position, spec)
-    numbers = None if position in typed.distinct else _class_numbers(typed, position, spec)
-    task = _task(typed, numbers, spec)
-    time = _follow_up(typed) if spec.time else None
-    if task is Task.REGRESSION:
-        known = ~np.isnan(values)
-        outcome, classes = Outcome(name, task, values[known]), None
-    else:
-        classes = _classes(typed, numbers, spec)._replace(time=time, groups=patients)
-        classes = _gather_classes(classes, name, spec, remarks)
-        if task is Task.SURVIVAL and len(classes.members) > 2:
-            detail = f"A survival target is binary, and {name!r} is not. Give `positive`."
-            raise InputError("unsuitable_target", detail)
-        place = {x: float(code) for code, labels in enumerate(classes.members) for x in labels}
-        codes, classes = classes.codes.copy(), classes._replace(codes=classes.codes.copy())
-        recode(codes, np.array([place.get(label, np.nan) for label in classes.labels]))
-        known = ~np.isnan(codes if time is None else codes + time)
-        y = (codes if known.all() else codes[known]).astype(np.int32)
+    time, entry = (_times(typed, column) for column in (spec.time, spec.entry))
+    y, target, classes = typed.values[position], _labelled(typed, position, spec), None
+    task = Task.SURVIVAL if spec.time else Task.CLASSIFICATION if target else Task.REGRESSION
+    if target:
+        declared, ordered = cells.codes.get(name, {}), name in cells.ordered
+        target = replace(target, declared=declared, declared_ordered=ordered, time=time)
+        target = replace(target, groups=_named_patients(cells, spec))
+        classes = gather_classes(target, spec, remarks)
+        place = {x: code for code, labels in enumerate(classes.members) for x in labels}
+        y = classes_of(target.codes, [place.get(label) for label in target.labels])
+    known = rows_with_outcome(y, time, entry, names, remarks)
+    rows = np.flatnonzero(known)
+    outcome = Outcome(name, task, y, time=time, entry=entry)
+    outcome = outcome if known.all() else outcome.take(rows)
+    if classes:
         numbered = tuple(map(str, range(len(classes.members))))
-        outcome = Outcome(name, task, y, numbered, time=None if time is None else time[known])
+        outcome = replace(
+            outcome, y=outcome.y.astype(np.int32), labels=numbered, ordered=classes.ordered
+        )
+    require_variation(outcome, "" if known.all() else " beside its blanks, which do not mean no")
+    return Resolved(outcome, rows, typed, remarks, target, classes)
+
+
+def classes_of(codes: Floats, lookup: list[int | None]) -> Floats:
+    """Return each row's class from the index of its label, or NaN if it has none."""
+    if lookup == list(range(len(lookup))):
+        return codes
+    return np.array([*lookup, None], np.float64)[np.nan_to_num(codes, nan=-1).astype(np.int64)]
+
+
+def rows_with_outcome(
+    y: Floats, time: Floats | None, entry: Floats | None, names: list[str], remarks: Remarks
+) -> Bools:
+    """Mark the rows that have an outcome and a possible time, and warn of the others."""
+    known = ~np.isnan(sum((column for column in (time, entry) if column is not None), y))
     if lost := len(known) - np.count_nonzero(known):
         message = f"Dropped {counted(lost, 'row')} of {len(known):,} for having no outcome."
-        remarks.warn("missing_outcome", message, typed.names)
-    require_variation(outcome, " beside its gaps, which are not taken to mean no" if lost else "")
-    return Resolved(outcome, known, classes)
+        remarks.warn("missing_outcome", message, names)
+    if time is None:
+        return known
+    impossible = known & (time < 0 if entry is None else time <= entry)
+    why = "a negative time" if entry is None else "a time that is not after its entry"
+    if 2 * (count := np.count_nonzero(impossible)) > np.count_nonzero(known):
+        raise InputError("unsuitable_target", f"Most rows have {why} in {names[1]!r}.")
+    if count:
+        remarks.warn("impossible_time", f"Dropped {counted(count, 'row')} with {why}.", names[1:])
+    return known & ~impossible
 
 
 def require_variation(outcome: Outcome, when: str = "") -> None:
@@ -139,15 +144,72 @@ def require_variation(outcome: Outcome, when: str = "") -> None:
         raise InputError("one_class", detail)
 
 
+def name_outcome(resolved: Resolved, outcome: Outcome, rows: Ints, spec: ReadingSpec) -> Named:
+    """Return the final outcome with its classes named, and what is said and stored of it.
+
+    `outcome` is the resolved one with its patients, on these `rows` of the cells.
+    """
+    name, remarks, target, classes = outcome.name, Remarks(), resolved.target, resolved.classes
+    columns = resolved.typed.recipes_by_name()
+    summary = TargetSummary(name=name, task=outcome.task)
+    recipe = OutcomeRecipe(
+        name=name, task=outcome.task, time=spec.time, entry=spec.entry, columns=columns
+    )
+    if target is None or classes is None:
+        return Named(outcome, summary, recipe, None, remarks)
+    occurring = np.flatnonzero(outcome.class_sizes)
+    members = [classes.members[code] for code in occurring]
+    shown = public_labels(target, classes, rows, outcome.groups)
+    public = class_names(members, shown)
+    if len(occurring) < outcome.classes:
+        outcome = replace(outcome, y=np.searchsorted(occurring, outcome.y).astype(np.int32))
+    ordered = classes.ordered and len(members) > 2
+    outcome = replace(outcome, labels=tuple(map(", ".join, public)), ordered=ordered)
+    summary.classes = dict(zip(outcome.labels, outcome.class_sizes.tolist(), strict=True))
+    summary.positive, summary.ordered = public[1] if len(public) == 2 else None, ordered
+    if classes.guess:
+        message = f"In {name!r}, {public[1][0]!r} was taken as the event: {classes.guess}."
+        remarks.warn("positive_guessed", f"{message} `positive` sets it.", [name])
+    if classes.competing:
+        summary.competing = class_names([list(classes.competing)], shown)[0]
+        message = (
+            f"Rows with {listed(map(repr, summary.competing))} in {name!r} count as censored. The "
+            "hazards are therefore cause-specific, and a risk from them is that of a patient who "
+            "could have no other event."
+        )
+        remarks.warn("competing_events", message, [name])
+    recipe.labels, recipe.ordered, recipe.rest = outcome.labels, ordered, classes.rest
+    recipe.classes = {x: code for code, labels in enumerate(members) for x in labels if x in shown}
+    as_labels = {"kind": Kind.CATEGORICAL, "levels": tuple(recipe.classes), "match": target.match}
+    recipe.columns[name] = columns[name].but(**as_labels, heaps=())
+    levels = {label: size for label, size in target.sizes.items() if label in shown}
+    return Named(outcome, summary, recipe, levels, remarks)
+
+
+def _named_patients(cells: Cells, spec: ReadingSpec) -> Ints | None:
+    """Number the patients by a column that is named as theirs, for messages ahead of screening."""
+    hints = hints_of(cells.frame.columns)
+    named = spec.group_columns or sorted(x for x, hint in hints.items() if hint is Hint.PATIENT)
+    return encode(as_strings(columns_of(cells, named)[named[-1]]))[1] if named else None
+
+
 def _refuse_identifier(typed: Typed, position: int, spec: ReadingSpec) -> None:
-    """Class labels are shown, so a target's labels must not be the patients' own."""
-    name, found = typed.names[position], find_identifiers(typed).get(position)
-    distinct, present = typed.distinct.get(position, 0), typed.summary.present[position]
-    measured = spec.task is Task.REGRESSION and not distinct and name not in typed.hints
-    if found and found.reason == "date":
+    name, hint = typed.names[position], typed.hints.get(typed.names[position])
+    present, low, high, whole = (figure[position] for figure in typed.summary)
+    if position in typed.dates:
         detail = f"The target {name!r} holds dates. Derive an event or a duration from them."
         raise InputError("unsuitable_target", detail)
-    if (found and not measured) or distinct > _MOST_CLASSES or distinct > max(present / 2, 2):
+    distinct = typed.distinct.get(position, 0)
+    unique = distinct > min(_MOST_CLASSES, max(present / 2, 2))
+    serial = whole and present >= FEW_CLASSES and high - low + 1 == present and not is_measure(name)
+    if whole and (hint in KEY_HINTS or (serial and spec.task is not Task.REGRESSION)):
+        values = typed.values[position]
+        distinct = len(np.unique(values[~np.isnan(values)]))
+        enough = (
+            MIN_PATIENTS if hint in (Hint.PATIENT, Hint.PERSONAL) else max(FEW_CLASSES, present / 2)
+        )
+        unique |= distinct >= (enough if hint in KEY_HINTS else present)
+    if unique:
         detail = (
             f"The target {name!r} looks like an identifier or free text, not an outcome: "
             "too few rows share each value."
@@ -155,154 +217,54 @@ def _refuse_identifier(typed: Typed, position: int, spec: ReadingSpec) -> None:
         raise InputError("identifier_target", detail)
 
 
-def _class_numbers(typed: Typed, position: int, spec: ReadingSpec) -> Floats | None:
-    """A numeric target's distinct values, unless they are clearly a quantity."""
-    values, (_, low, high, whole) = typed.values[position], typed.summary
-    if whole[position] and high[position] - low[position] < _MOST_CLASSES:
-        counts = count_codes(values - low[position] if low[position] else values, _MOST_CLASSES)
-        return np.flatnonzero(counts) + low[position]
-    if not (spec.positive or spec.negative) and len(np.unique(values[:1000])) > _MOST_CLASSES + 1:
+def _times(typed: Typed, name: str | None) -> Floats | None:
+    if name is None:
         return None
-    return np.unique(values[~np.isnan(values)])
-
-
-def _task(typed: Typed, numbers: Floats | None, spec: ReadingSpec) -> Task:
-    labelled = len(typed.names) - 1 in typed.distinct
-    if spec.task is Task.REGRESSION and labelled:
-        detail = f"Regression needs numbers, and {spec.target!r} holds labels."
+    position = typed.position[name]
+    if position in {*typed.distinct, *typed.dates} or not typed.summary.present[position]:
+        detail = f"The time {name!r} must hold numbers, such as days; not dates or text."
         raise InputError("unsuitable_target", detail)
-    if spec.task or spec.time:
-        return spec.task or Task.SURVIVAL
-    if spec.positive or spec.negative or labelled:
-        return Task.CLASSIFICATION
-    # Ten patients' ten different stays are no classes.
-    most = min(_FEW_VALUES, typed.summary.present[-1] // 2) if typed.summary.whole[-1] else 2
-    few = numbers is not None and len(numbers) <= max(most, 2)
-    return Task.CLASSIFICATION if few else Task.REGRESSION
+    return typed.values[position]
 
 
-def _follow_up(typed: Typed) -> Floats:
-    name = typed.names[0]
-    if 0 in typed.distinct or typed.recipes[0].date or not typed.summary.present[0]:
-        detail = f"The follow-up time {name!r} must hold numbers, such as days; not dates or text."
-        raise InputError("unsuitable_target", detail)
-    if typed.summary.low[0] < 0:
-        raise InputError("unsuitable_target", f"The follow-up time {name!r} has negative values.")
-    return typed.values[0]
-
-
-def _classes(typed: Typed, numbers: Floats | None, spec: ReadingSpec) -> _Classes:
-    values, recipe = typed.values[-1], typed.recipes[-1]
-    if recipe.levels:
-        return _Classes(list(recipe.levels), values, recipe.match, None, None)
-    most = np.inf if spec.positive or spec.negative else min(_MOST_CLASSES, len(values) / 2)
-    if numbers is None or len(numbers) > max(most, 2):
-        detail = f"The target {spec.target!r} has too many values for classes. Set `task`."
-        raise InputError("unsuitable_target", detail)
-    if not np.array_equal(numbers, np.arange(len(numbers))):
-        values = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
-    return _Classes(list(map(number_label, numbers.tolist())), values, "number", None, None)
-
-
-def _gather_classes(classes: _Classes, name: str, spec: ReadingSpec, remarks: Remarks) -> _Classes:
-    """Return `classes` with the labels of each class, where the second of two is the event."""
-    positive = _named(classes, spec.positive, "positive", name, remarks)
-    negative = _named(classes, spec.negative, "negative", name, remarks)
-    if set(positive) & set(negative):
-        raise InputError("invalid_spec", "`positive` and `negative` name the same label.")
-    labels, classes = classes.labels, classes._replace(listed=frozenset(positive + negative))
-    own_codes = isinstance(spec.missing_values, dict) and name in spec.missing_values
-    unknown = [label for label in non_answers(labels) if label not in (*positive, *negative)]
-    if unknown and len(labels) - len(unknown) >= 2 and not own_codes:
-        message = (
-            f"In {name!r}, {counted(len(unknown), 'label')} that gives no answer, as `Unknown` "
-            "does, was taken to mean no outcome."
+def _labelled(typed: Typed, position: int, spec: ReadingSpec) -> Labelled | None:
+    """Return the target as labels, or None if it is a quantity."""
+    name, values, recipe = typed.names[position], typed.values[position], typed.recipes[position]
+    if recipe.levels and spec.task is Task.REGRESSION:
+        raise InputError(
+            "unsuitable_target", f"Regression needs numbers, and {name!r} holds labels."
         )
-        remarks.warn("unknown_outcome", message, [name])
-        if classes.match == "number":
-            remarks.forget([name])  # that its 9 was kept
-        labels = [label for label in labels if label not in unknown]
-    if not positive and not negative:
-        counts = count_codes(classes.codes, len(classes.labels)).tolist()
-        sizes = dict(zip(classes.labels, counts, strict=True))
-        if spec.task is None:
-            labels = _without_strays({x: sizes[x] for x in labels}, classes.match, name, remarks)
-        if len(labels) == 2:
-            event, guess = _event({label: sizes[label] for label in labels}, classes, name)
-            positive, classes = [event], classes._replace(guess=guess)
-    if not positive and not negative:
-        if classes.match == "number" and spec.task is None and len(labels) > 2:
-            message = (
-                f"The {len(labels)} values of {name!r} were taken as unordered classes. For a "
-                "quantity set `task` to `regression`; for two classes give `positive`."
-            )
-            remarks.warn("numbers_as_classes", message, [name])
-        return classes._replace(members=tuple([label] for label in labels))
-    rest = [label for label in labels if label not in {*positive, *negative}]
-    return classes._replace(members=(negative or rest, positive or rest))
+    if recipe.levels:
+        return Labelled(name, list(recipe.levels), values, recipe.match)
+    if spec.task is Task.REGRESSION:
+        return None
+    present, low, high, whole = (figure[position] for figure in typed.summary)
+    two_sides = bool(spec.positive or spec.negative)
+    asked = two_sides or bool(spec.task or spec.time or spec.class_order)
+    # Ten patients' ten different stays are no classes.
+    most = min(_MOST_CLASSES if asked else FEW_CLASSES * whole, present // 2)
+    most = np.inf if two_sides else max(most, 2)
+    if whole and low == 0 and high == 1:
+        return Labelled(name, ["0", "1"], values, "number")
+    numbers = np.unique(values[:1000])
+    if len(numbers) <= most + 1:
+        numbers = np.unique(values)
+    if len(numbers := numbers[~np.isnan(numbers)]) > most:
+        if asked:
+            detail = f"The target {name!r} has too many values for classes. Set `task`."
+            raise InputError("unsuitable_target", detail)
+        return None
+    codes = np.where(np.isnan(values), np.nan, np.searchsorted(numbers, values))
+    target = Labelled(name, list(map(number_label, numbers.tolist())), codes, "number")
+    return None if not asked and _is_count(target) else target
 
 
-def _named(
-    classes: _Classes, given: list[str], field: str, name: str, remarks: Remarks
-) -> list[str]:
-    """The target's own labels for those that the spec lists."""
-    key = level_key(classes.match)
-    if classes.match == "number":
-        given = [{"true": "1", "false": "0"}.get(fold(label), label) for label in given]
-    own = {key(label): label for label in classes.labels}
-    wanted = {key(clean(label)): label for label in given}
-    absent = [label for found, label in wanted.items() if found not in own]
-    for label in absent:
-        misspelt = classes.match != "number" and get_close_matches(key(label), own, cutoff=0.8)
-        if len(absent) == len(wanted) or (misspelt and misspelt[0] not in wanted):
-            common = classes.common()
-            few = common and len(classes.labels) <= _FEW_VALUES
-            known = f" Its common labels are {listed(map(repr, common))}." if few else ""
-            detail = f"`{field}` lists {label[:200]!r}, which {name!r} never holds.{known}"
-            raise InputError("unknown_label", detail)
-    if absent:
-        message = f"`{field}` lists {listed(map(repr, absent))}, which {name!r} never holds."
-        remarks.warn("unused_label", message, [name])
-    return [label for found, label in own.items() if found in wanted]
-
-
-def _without_strays(sizes: dict[str, int], match: Match, name: str, remarks: Remarks) -> list[str]:
-    """A slip such as `Yse`, or a total among 0 and 1, must not become a third class."""
-    pair = sorted(sizes, key=lambda label: -sizes[label])[:2]
-    strays = {label: size for label, size in sizes.items() if label not in pair}
-    rows = sum(strays.values())
-    counts = match == "number" and any(abs(float(label)) < MIN_PATIENTS for label in strays)
-    few = 0 < rows <= _MOST_STRAYS * sum(sizes.values()) and max(strays.values()) < MIN_PATIENTS
-    if not few or counts or not are_opposites(*pair):
-        return list(sizes)
-    message = (
-        f"In {name!r}, {counted(rows, 'row')} held neither {pair[0]!r} nor {pair[1]!r}, which was "
-        "taken to mean no outcome. Set `task` to keep such labels as classes."
+def _is_count(target: Labelled) -> bool:
+    """Tell whether ordered numbers thin out into values too rare to be classes."""
+    sizes = np.array(list(target.sizes.values()))
+    thin = len(sizes) > 4 and 2 < np.count_nonzero(sizes >= MIN_PATIENTS) < len(sizes)
+    return (
+        thin
+        and not non_answers(target.labels)
+        and bool(order_of_numbers(target.name, target.sizes))
     )
-    remarks.warn("stray_outcome", message, [name])
-    return [label for label in sizes if label in pair]
-
-
-def _event(sizes: dict[str, int], classes: _Classes, name: str) -> tuple[str, str]:
-    """Return which of two labels is the event, and the reason if that is a guess."""
-    event, time = event_of(*sizes), classes.time
-    if event is None:
-        if time is not None and sizes.keys() == {"1", "2"}:
-            return "2", "1 is usually censored"
-        return min(reversed(sizes), key=sizes.__getitem__), "it is the rarer label"
-    if time is None or not is_yes(event) or (meaning := meaning_of_yes(name)) == "event":
-        return event, ""
-    other = min(sizes.keys() - {event})
-    if meaning == "censored":
-        return other, "its name says that the other label is censored"
-    if meaning == "usually_event":
-        # Those who have the event leave follow-up sooner than those who last until its end.
-        first, second = (time[classes.codes == classes.labels.index(x)] for x in (event, other))
-        error = np.nanstd(time) * np.sqrt(1 / len(first) + 1 / len(second))
-        if np.nanmean(second) - np.nanmean(first) > 2 * error:
-            return event, "that is usual under this name, and those rows have the shorter times"
-    detail = (
-        f"The name {name!r} does not tell whether {event!r} means that the event happened or that "
-        "it did not. Give the event's label as `positive`."
-    )
-    raise InputError("ambiguous_event", detail)

@@ -6,7 +6,7 @@ from clinrank.loading.profile import ProfileResult, profile_with
 
 
 def run(spec: ProfileSpec, inputs: Inputs) -> Finished:
-    return Finished(profile_with(inputs.source, spec))
+    return Finished(profile_with(inputs.source, spec, inputs.limits))
 
 
 KIND = JobKind(ProfileSpec, ProfileResult, run)
