@@ -7,7 +7,7 @@ from clinrank.selection.spec import RankSpec
 
 
 def run(spec: RankSpec, inputs: Inputs) -> Finished:
-    return Finished(*rank_with(inputs.source, spec))
+    return Finished(*rank_with(inputs.source, spec, inputs.limits))
 
 
 KIND = JobKind(RankSpec, RankResult, run, selects=True)

@@ -23,18 +23,19 @@ class Agreement(Result):
 
 
 def tied_ranks(scores: Scores) -> Floats:
-    """Ties share a rank, so that the alphabet has no vote."""
+    """Return each column's rank. Ties share their mean rank, so that names do not matter."""
     sizes = np.bincount(scores.tiers)
     return (np.cumsum(sizes) - (sizes - 1) / 2)[scores.tiers]
 
 
 def consensus(of_methods: Iterable[Scores]) -> Scores:
-    """By mean rank."""
+    """Return scores that order the columns by their mean rank over the methods."""
     mean_rank = np.mean([tied_ranks(scores) for scores in of_methods], axis=0)
     return Scores(mean_rank, priority=-mean_rank)
 
 
 def agreement(by_method: dict[str, Scores]) -> Agreement:
+    """Return Kendall's W of the methods' ranks, and each pair's Spearman correlation."""
     ranks = np.array([tied_ranks(scores) for scores in by_method.values()])
     centred = ranks - ranks.mean(axis=1, keepdims=True)
     products = centred @ centred.T

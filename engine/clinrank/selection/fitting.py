@@ -18,9 +18,12 @@ from clinrank.methods import RANKERS
 from clinrank.methods.registry import Ranker
 from clinrank.methods.scores import Scores, ranks_of
 from clinrank.selection.consensus import consensus
-from clinrank.selection.cutoffs.registry import Candidates, Choice, parse_cutoff
+from clinrank.selection.cutoffs.registry import Candidates, Choice, PanelColumns, parse_cutoff
+from clinrank.selection.panel.fitting import FittedPanel, panel_cost
 from clinrank.selection.selection import Selection
-from clinrank.selection.spec import RankSpec, SelectionSpec
+from clinrank.selection.spec import DEFAULT_METHODS, RankSpec, SelectionSpec
+
+_TO_COPY_A_CELL = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,23 +39,34 @@ class Prepared:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """The scores of a job's methods, from which any cut-off can choose."""
+
     prepared: Prepared
     spec: SelectionSpec
     by_method: dict[str, Scores]
+    # Only the default method, used alone, has a panel.
+    panel: PanelColumns | None = None
     _choices: dict[str, Choice] = field(default_factory=dict, init=False)
 
     @cached_property
     def scores(self) -> Scores:
-        """The one method's, or the consensus of several."""
+        """What gives the order: the one method's scores, after the panel's columns if there is a
+        panel, or the consensus of several methods."""
         first, *others = self.by_method.values()
-        return consensus([first, *others]) if others else first
+        if others:
+            return consensus([first, *others])
+        if self.panel is None:
+            return first
+        priority = -first.tiers.astype(np.float64)
+        priority[self.panel.positions] = np.arange(len(self.panel.positions), 0, -1)
+        return replace(first, priority=priority)
 
     @cached_property
     def ranks(self) -> Ints:
         return ranks_of(self.scores.order)
 
     def choose(self, cutoff: str) -> Choice:
-        """The chosen positions in rank order, the kept columns among them."""
+        """Return the positions that the cut-off and `keep` select, in rank order."""
         if cutoff not in self._choices:
             choice = self._cut(cutoff)
             position = self.prepared.table.position
@@ -62,6 +76,7 @@ class Ranking:
         return self._choices[cutoff]
 
     def select(self, cutoff: str) -> Selection:
+        """Return the cut-off's choice in the form that can reduce another table."""
         positions = self.choose(cutoff).positions
         selected = columns = [self.prepared.table.names[position] for position in positions]
         projection = self.scores.derive(positions) if self.scores.derive else None
@@ -72,26 +87,38 @@ class Ranking:
         return selection
 
     def _cut(self, cutoff: str) -> Choice:
-        rule = parse_cutoff(cutoff)
-        seen = Candidates(self.prepared.table, self.prepared.outcome, self.scores, self.spec.seed)
-        if not rule.rule.reads_scores or len(self.by_method) == 1:
-            return rule.choose(seen)
-        votes = np.zeros(seen.table.width)
+        parsed, table = parse_cutoff(cutoff), self.prepared.table
+        seen = Candidates(table, self.prepared.outcome, self.scores, self.spec.seed, self.panel)
+        if not parsed.rule.reads_scores:
+            return parsed.choose(seen)
+        votes = np.zeros(table.width)
         for scores in self.by_method.values():
-            votes[rule.choose(seen._replace(scores=scores)).positions] += 1
+            votes[parsed.choose(seen._replace(scores=scores)).positions] += 1
         return Choice(np.flatnonzero(votes > len(self.by_method) / 2))
 
 
-def require_suitable(table: Table, outcome: Outcome, spec: SelectionSpec) -> None:
+def require_suitable(
+    table: Table, outcome: Outcome, spec: SelectionSpec, limits: Limits | None = None
+) -> None:
     """Refuse at once a job that one of its methods cannot do."""
     if spec.balance == "downsample" and outcome.task is not Task.CLASSIFICATION:
         raise InputError("invalid_spec", "`balance` needs an outcome that is made of classes.")
-    limits = Limits()
     for name in spec.methods:
-        RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits)
+        RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits or Limits())
+
+
+def ranking_cost(
+    table: Table, outcome: Outcome, methods: Sequence[str], spec: SelectionSpec
+) -> float:
+    """Return about how many nanoseconds `rank_features` and a cut-off take on one core."""
+    cost = sum(RANKERS[name].operations(table, outcome, spec.options_for(name)) for name in methods)
+    if list(methods) == DEFAULT_METHODS:
+        cost += panel_cost(table, outcome)
+    return cost + _TO_COPY_A_CELL * table.stored_cells
 
 
 def prepare(table: Table, outcome: Outcome, spec: SelectionSpec) -> Prepared:
+    """Pool rare levels, fill missing values and balance the classes, as the spec asks."""
     preparation = Preparation.fit(table, spec.missing)
     table = preparation.apply(table)
     if spec.balance == "none":
@@ -103,23 +130,24 @@ def prepare(table: Table, outcome: Outcome, spec: SelectionSpec) -> Prepared:
 def rank_features(
     prepared: Prepared, methods: Sequence[str], spec: SelectionSpec, wanted: int = 0
 ) -> Ranking:
-    """`wanted` is the most features that a cut-off will count off."""
+    """Score the features with each method. `wanted` is the most that a cut-off will count off."""
     by_method = {}
     for index, name in enumerate(methods):
-        with progress.stage(
-            f"scoring with {name}", index / len(methods), (index + 1) / len(methods)
-        ):
+        span = index / len(methods), (index + 1) / len(methods)
+        with progress.stage(f"scoring with {name}", *span):
             by_method[name] = _score(RANKERS[name], prepared, spec, wanted)
-    return Ranking(prepared, spec, by_method)
+    if list(methods) != DEFAULT_METHODS:
+        return Ranking(prepared, spec, by_method)
+    keep = set(spec.keep)
+    kept = np.array([name in keep for name in prepared.table.names], bool)
+    panel = FittedPanel(prepared.table, prepared.outcome, kept, spec.seed)
+    return Ranking(prepared, spec, by_method, panel)
 
 
 def rank_by_spec(table: Table, outcome: Outcome, spec: RankSpec) -> Ranking:
+    """Prepare a loaded table and score it with all of the spec's methods."""
     wanted = parse_cutoff(spec.cutoff).wanted(table.width)
     return rank_features(prepare(table, outcome, spec), spec.methods, spec, wanted)
-
-
-def fit(table: Table, outcome: Outcome, spec: RankSpec) -> Selection:
-    return rank_by_spec(table, outcome, spec).select(spec.cutoff)
 
 
 def _score(method: Ranker, prepared: Prepared, spec: SelectionSpec, wanted: int) -> Scores:

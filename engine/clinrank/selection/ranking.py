@@ -1,71 +1,59 @@
 """A ranking job, from its table to its result."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from clinrank.core import progress
+from clinrank.core import progress, threads
 from clinrank.core.arrays import Floats
+from clinrank.core.limits import Limits
 from clinrank.core.schema import Notice
 from clinrank.core.table import Kind
 from clinrank.loading.dataset import Dataset, load
 from clinrank.methods import RANKERS
 from clinrank.methods.scores import Scores, ranks_of
-from clinrank.selection.budget import Budget, plan
+from clinrank.screening.summary import summarise_columns
+from clinrank.selection.budget import plan
 from clinrank.selection.consensus import agreement
-from clinrank.selection.description import describe
+from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
+from clinrank.selection.effects.describing import describe
+from clinrank.selection.effects.result import CorrelationMap
 from clinrank.selection.fitting import Ranking, rank_by_spec, require_suitable
+from clinrank.selection.panel.describing import feature_fields, panel_result
+from clinrank.selection.panel.fitting import FittedPanel
+from clinrank.selection.panel.result import Panel
 from clinrank.selection.result import Feature, FeatureStability, RankResult, Score, Stability
 from clinrank.selection.selection import Selection
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.stability import Resampled, resample
 
+_MOST_SUMMARISED = 200
 _UNSCORED = "not scored: the feature or the outcome varies too little on the feature's rows"
 _INFINITE = "infinite: the feature gives the outcome exactly"
 
 
-def rank(source: Any, target: str, **spec: Any) -> RankResult:
-    """Rank the columns of a data frame, or of the file at a path, by how they bear on `target`.
-
-    The other keywords are the fields of the API's spec. Raises `clinrank.InputError`.
-    """
-    return rank_with(source, RankSpec.parse({"target": target, **spec}))[0]
-
-
-def rank_with(source: Any, spec: RankSpec) -> tuple[RankResult, Selection]:
+def rank_with(source: Any, spec: RankSpec, limits: Limits) -> tuple[RankResult, Selection]:
+    """Rank a file or a data frame, and return the result and what later tables will need."""
     with progress.stage("reading the table", 0.0, 0.2):
         dataset = load(source, spec)
-    require_suitable(dataset.table, dataset.outcome, spec)
-    budget = plan(dataset.table, dataset.outcome, spec)
-    scored, chosen = (0.3, 0.35) if budget.half_samples else (0.8, 0.95)
+    table, outcome = dataset.table, dataset.outcome
+    require_suitable(table, outcome, spec, limits)
+    budget = plan(table, outcome, spec, limits)
+    scored, chosen = (0.3, 0.5) if budget.half_samples else (0.5, 0.9)
     with progress.stage("scoring", 0.2, scored):
-        ranking = rank_by_spec(dataset.table, dataset.outcome, spec)
+        ranking = rank_by_spec(table, outcome, spec)
     with progress.stage("choosing features", scored, chosen):
-        ranking.choose(spec.cutoff)
+        selection = ranking.select(spec.cutoff)
     resampled = None
     if budget.half_samples:
-        with progress.stage("measuring stability", chosen, 0.95):
-            resampled = resample(dataset.table, dataset.outcome, spec, budget.half_samples)
-    with progress.stage("describing features", 0.95, 1.0), _without_collecting():
-        selection = ranking.select(spec.cutoff).reading(dataset)
-        return _result(dataset, ranking, spec, selection, resampled, budget), selection
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A wide result is many objects and no cycles; hunting for cycles can double its cost."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+        with progress.stage("measuring stability", chosen, 0.9):
+            resampled = resample(table, outcome, ranking, spec, budget.half_samples)
+    with progress.stage("describing features", 0.9, 1.0):
+        result = _result(dataset, ranking, spec, selection, resampled, budget.described)
+        selection.panel = result.panel.model if result.panel else None
+        return result, selection.reading(dataset)
 
 
 def _result(
@@ -74,42 +62,43 @@ def _result(
     spec: RankSpec,
     selection: Selection,
     resampled: Resampled | None,
-    budget: Budget,
+    described: int,
 ) -> RankResult:
-    choice = ranking.choose(spec.cutoff)
+    choice, order = ranking.choose(spec.cutoff), ranking.scores.order.tolist()
     features = _features(dataset, ranking, set(selection.selected), resampled)
-    correlations = None
-    if budget.described:
-        top = ranking.prepared.full_table.select(ranking.scores.order[: budget.described])
-        descriptions, correlations = describe(top, ranking.prepared.full_outcome)
-        for place, description in enumerate(descriptions):
-            features[place] = replace(features[place], **description)
     warnings = dataset.report.warnings + _warnings(ranking, selection)
-    if spec.bootstraps and resampled is None:
+    stability = None
+    if resampled is not None:
+        stability = Stability(**{name: getattr(resampled, name) for name in Stability.model_fields})
+    elif spec.bootstraps:
         message = "Stability is not given, since half of the patients are too few to rank on."
         warnings.append(Notice(code="stability_unavailable", message=message))
+    summarised = list(dict.fromkeys(choice.positions.tolist() + order))[:_MOST_SUMMARISED]
     return RankResult(
         **dict(dataset.report) | {"warnings": warnings},
         methods=spec.methods,
         cutoff=spec.cutoff,
         seed=spec.seed,
         selected=selection.selected,
-        features=features,
+        panel=_add_panel(features, ranking, spec.horizon),
+        correlations=_add_descriptions(features, ranking, order[:described]),
+        features=[features[position] for position in order],
         agreement=agreement(ranking.by_method) if len(spec.methods) > 1 else None,
-        stability=resampled and Stability(samples=resampled.samples, nogueira=resampled.nogueira),
-        correlations=correlations,
+        stability=stability,
         details={
             name: scores.details(choice.positions)
             for name, scores in ranking.by_method.items()
             if scores.details
         },
         cutoff_curve=choice.curve,
+        summaries=summarise_columns(dataset.table, dataset.outcome, summarised),
     )
 
 
 def _features(
     dataset: Dataset, ranking: Ranking, selected: set[str], resampled: Resampled | None
 ) -> list[Feature]:
+    """Return each column's rank, scores and stability, in the table's order."""
     table = dataset.table
     kinds = [Kind.CATEGORICAL if flag else Kind.NUMERIC for flag in table.categorical.tolist()]
     facts = zip(table.names, ranking.ranks.tolist(), kinds, dataset.missing.tolist(), strict=True)
@@ -124,7 +113,38 @@ def _features(
         parts = resampled.frequency, resampled.rank_low, resampled.rank_high
         for feature, *found in zip(features, *(part.tolist() for part in parts), strict=True):
             feature.stability = FeatureStability(*found)
-    return [features[position] for position in ranking.scores.order.tolist()]
+    return features
+
+
+def _add_panel(features: list[Feature], ranking: Ranking, horizon: float | None) -> Panel | None:
+    """Give each feature its role, and return the panel, if the ranking has one."""
+    panel, prepared, q_values = ranking.panel, ranking.prepared, ranking.scores.q_values
+    if not isinstance(panel, FittedPanel) or q_values is None:
+        return None
+    associated = q_values <= FALSE_DISCOVERY_RATE
+    with threads.serial_blas():
+        regression = panel.regression(prepared.full_table, prepared.full_outcome)
+        fields = feature_fields(panel, regression, associated)
+        model = regression.model(prepared.preparation.fills, horizon)
+        for feature, own in zip(features, fields, strict=True):
+            vars(feature).update(own)
+        return panel_result(panel, model, fields, associated)
+
+
+def _add_descriptions(
+    features: list[Feature], ranking: Ranking, top: list[int]
+) -> CorrelationMap | None:
+    """Give the top features their effects and shapes, and return their correlations."""
+    if not top:
+        return None
+    auto, prepared = ranking.by_method.get("auto"), ranking.prepared
+    q_values = None if auto is None or auto.q is None else auto.q[top]
+    fields, correlations = describe(
+        prepared.full_table.select(top), prepared.full_outcome, q_values
+    )
+    for position, own in zip(top, fields, strict=True):
+        vars(features[position]).update(own)
+    return correlations
 
 
 def _scores(scores: Scores) -> list[Score]:

@@ -7,7 +7,16 @@ from clinrank.core.facts import TableReport
 from clinrank.core.schema import Result
 from clinrank.core.table import Kind
 from clinrank.methods.details import Details
+from clinrank.screening.summary import ColumnSummary
 from clinrank.selection.consensus import Agreement
+from clinrank.selection.effects.result import (
+    CorrelationMap,
+    Direction,
+    Effect,
+    OutcomeGroup,
+    Redundancy,
+    ShapeBin,
+)
 from clinrank.selection.panel.result import Panel, Role
 
 if TYPE_CHECKING:
@@ -28,42 +37,12 @@ class Score:
     note: str | None = None
 
 
-Direction = Literal["higher", "lower", "u_shaped", "inverted_u", "varies", "unclear"]
-Measure = Literal["risk_ratio", "odds_ratio", "hazard_ratio", "mean_difference"]
-
-
-class Effect(Result):
-    """A feature's association with the outcome, on its own or beyond `adjust_for`."""
-
-    measure: Measure
-    value: float
-    ci_low: float
-    ci_high: float
-    contrast: str
-    """What is compared, in words: "per 10 higher", or "Yes against No"."""
-    step: float | None = None
-    """For a measurement, the rise that the effect is for."""
-
-
-class ShapeBin(Result):
-    label: str
-    rows: int
-    value: float
-    """The event's rate, the outcome's mean, or for survival the events per unit of time."""
-
-
 @dataclass
 class FeatureStability:
     frequency: float
     """The share of half-samples in which the feature was selected."""
     rank_low: int
     rank_high: int
-
-
-class Redundancy(Result):
-    name: str
-    """The higher-ranked feature that this one mostly repeats."""
-    correlation: float
 
 
 @dataclass
@@ -76,9 +55,13 @@ class Feature:
     """The share of the rows used that lack a value."""
     scores: dict[str, Score]
     direction: Direction | None = None
-    """Where the outcome goes as the feature rises; `varies` is by level, or by gaps."""
+    """Where the outcome goes as the feature rises; `varies` is by level, or by being missing."""
     effect: Effect | None = None
+    missing_effect: Effect | None = None
+    """The effect of lacking a value, where that clearly matters."""
     shape: list[ShapeBin] | None = None
+    by_outcome: list[OutcomeGroup] | None = None
+    """The feature in all rows and in each class, for a paper's table of patients."""
     outcome_class: str | None = None
     """With more than two classes, the one that the direction, effect and shape are about."""
     repeats: Redundancy | None = None
@@ -102,13 +85,8 @@ class Stability(Result):
     samples: int
     nogueira: float | None
     """1 if every half-sample selects the same features, about 0 for a random choice."""
-
-
-class CorrelationMap(Result):
-    """Among the top features: Spearman's for numbers and flags, unsigned for categories."""
-
-    names: list[str]
-    values: list[list[float]]
+    approximate: bool = False
+    """True if each half's panel was approximated. Giving `bootstraps` redoes the whole search."""
 
 
 class RankResult(TableReport):
@@ -128,9 +106,11 @@ class RankResult(TableReport):
     """By method: components, compound weights and the like."""
     cutoff_curve: list[float] | None = None
     """For a cut-off that searches, its score after each step."""
+    summaries: dict[str, ColumnSummary] = {}
+    """What the selected and then the top columns looked like, for comparing jobs. At most 200."""
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each feature, without the columns that are empty throughout."""
+        """Return one row for each feature, without the columns that are empty throughout."""
         import pandas as pd
 
         return pd.DataFrame(map(_flat, self.features)).dropna(axis="columns", how="all")
@@ -139,8 +119,10 @@ class RankResult(TableReport):
 def _flat(feature: Feature) -> dict[str, Any]:
     row = {name: getattr(feature, name) for name in ("name", "rank", "selected", "missing")}
     row["kind"] = feature.kind.value
-    row["direction"], row["outcome_class"] = feature.direction, feature.outcome_class
-    parts = {"effect": feature.effect, "stability": feature.stability, "repeats": feature.repeats}
+    for name in ("role", "probability", "stands_in_for", "direction", "outcome_class"):
+        row[name] = getattr(feature, name)
+    nested = "effect", "adjusted_effect", "stability", "repeats"
+    parts = {name: getattr(feature, name) for name in nested}
     for prefix, part in (feature.scores | parts).items():
         for field, value in vars(part).items() if part else ():
             row[prefix if field in ("value", "name") else f"{prefix}_{field}"] = value

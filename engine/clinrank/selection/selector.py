@@ -8,8 +8,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from clinrank.core import threads
+from clinrank.core.limits import Limits
 from clinrank.loading.dataset import load
-from clinrank.selection.fitting import fit, require_suitable
+from clinrank.selection.fitting import rank_by_spec, require_suitable
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.transforming import TransformSpec, reduced
 
@@ -41,9 +43,12 @@ class Selector(TransformerMixin, BaseEstimator):
         if groups is not None:
             fields["group"], added[_GROUP] = _GROUP, column_or_1d(groups)
         spec = RankSpec.parse((self.spec or {}) | fields)
-        dataset = load(frame.assign(**added), spec)
-        require_suitable(dataset.table, dataset.outcome, spec)
-        self.selection_ = fit(dataset.table, dataset.outcome, spec).reading(dataset)
+        limits = Limits()
+        with threads.using(limits.threads):
+            dataset = load(frame.assign(**added), spec)
+            require_suitable(dataset.table, dataset.outcome, spec, limits)
+            ranking = rank_by_spec(dataset.table, dataset.outcome, spec)
+            self.selection_ = ranking.select(spec.cutoff).reading(dataset)
         self.set_aside_ = dataset.report.set_aside
         return self
 

@@ -58,15 +58,17 @@ class SelectionSpec(TableSpec):
     methods: MethodNames = DEFAULT_METHODS
     """Several methods give a consensus order."""
     options: MethodOptions = MethodOptions()
+    """Options by method name, as in `{"forest": {"trees": 100}}`."""
     keep: Names = []
     """Columns to select whatever their rank."""
     balance: Literal["none", "downsample"] = "none"
     """Rank on equal classes. Risk ratios and other effects still use all rows."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """The seed of every random draw."""
 
     @model_validator(mode="after")
     def _keep_only_features(self) -> Self:
-        not_ranked = {*self.reserved_columns(), *self.exclude}
+        not_ranked = set(self.reserved_columns())
         for name in self.keep:
             if name in not_ranked:
                 detail = f"The column {name!r} is not a feature in this job, so it cannot be kept."
@@ -85,7 +87,8 @@ class SelectionSpec(TableSpec):
 
 class RankSpec(SelectionSpec):
     cutoff: CutoffText = "auto"
-    """Such as `auto`, `all`, `5`, `40%`, `log2`, `>=0.2`, `mean`, `elbow` or `fdr`."""
+    """Which features are selected. Under the default method, `auto` is the panel, `core` its core,
+    and `fdr` every associated column. Also `all`, `5`, `40%`, `log2`, `>=0.2`, `mean`, `elbow`."""
     bootstraps: Annotated[int, Field(ge=0, le=1000)] | None = None
     """Half-samples for stability; 0 for none. By default up to 30, where that is cheap."""
     describe: Annotated[int, Field(ge=0)] | None = None

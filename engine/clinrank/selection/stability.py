@@ -1,6 +1,6 @@
 """How much a ranking depends on which patients happen to be in the table."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +8,19 @@ import numpy as np
 from clinrank.core import progress, threads
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.errors import InputError
-from clinrank.core.outcome import Outcome, Task
-from clinrank.core.sampling import content_order
+from clinrank.core.outcome import Outcome
 from clinrank.core.table import Table
+from clinrank.methods.scores import Scores
+from clinrank.models.splits import stratified_folds
+from clinrank.models.tasks import task_of
 from clinrank.selection.consensus import tied_ranks
-from clinrank.selection.fitting import rank_by_spec
+from clinrank.selection.cutoffs.registry import parse_cutoff
+from clinrank.selection.fitting import Ranking, rank_by_spec
+from clinrank.selection.panel.fitting import FittedPanel
+from clinrank.selection.panel.halves import half_panels
 from clinrank.selection.spec import RankSpec
+
+_FEWEST_PATIENTS = 8
 
 
 class Resampled(NamedTuple):
@@ -23,59 +30,72 @@ class Resampled(NamedTuple):
     rank_low: Ints
     rank_high: Ints
     nogueira: float | None
+    approximate: bool
 
 
-def resample(table: Table, outcome: Outcome, spec: RankSpec, samples: int) -> Resampled | None:
-    """Redo the fit on half-samples. None if they are too small."""
-    halves = list(half_samples(table, outcome, samples, spec.seed))
+def resample(
+    table: Table, outcome: Outcome, ranking: Ranking, spec: RankSpec, samples: int
+) -> Resampled | None:
+    """Redo the ranking of a loaded table on half-samples. Return None if they are too small.
 
-    def refit(rows: Ints) -> tuple[Floats, Bools] | None:
-        chosen = np.zeros(table.width, np.bool_)
+    Unless the spec asks for half-samples, a panel is not searched for anew but approximated.
+    """
+    panel = ranking.panel if spec.bootstraps is None else None
+    if panel is not None:
+        table, outcome = ranking.prepared.table, ranking.prepared.outcome
+    if not (halves := half_samples(table, outcome, samples, spec.seed)):
+        return None
+    with progress.listening(None), threads.serial_blas():
+        panels = list(half_panels(panel, halves)) if isinstance(panel, FittedPanel) else None
+    needs_scores = spec.cutoff != "auto" and parse_cutoff(spec.cutoff).rule.reads_scores
+
+    def refit(number: int) -> tuple[Floats, Bools] | None:
+        rows, chosen = halves[number], np.zeros(table.width, np.bool_)
         try:
             with progress.listening(None):
-                ranking = rank_by_spec(table.take(rows), outcome.take(rows), spec)
-                chosen[ranking.choose(spec.cutoff).positions] = True
-        except InputError:  # half the rows can be too few for a method or a cut-off
+                if panels is None or needs_scores:
+                    half = rank_by_spec(table.take(rows), outcome.take(rows), spec)
+                else:
+                    half = replace(ranking, by_method={"auto": Scores(panels[number].association)})
+                if panels is not None:
+                    half = replace(half, panel=panels[number])
+                chosen[half.choose(spec.cutoff).positions] = True
+        except InputError:  # Half of the rows can be too few for a method or a cut-off.
             return None
-        return tied_ranks(ranking.scores), chosen
+        return tied_ranks(half.scores), chosen
 
-    fits = threads.each(refit, halves, report=True, work=10 * table.values.size)
+    fits = threads.each(refit, range(samples), report=True, work=10 * table.stored_cells)
     done = [fit for fit in fits if fit is not None]
-    if not done or len(done) < len(fits):
+    if len(done) < samples:
         return None
     ranks, chosen = (np.array(part) for part in zip(*done, strict=True))
     low, high = np.quantile(ranks, [0.025, 0.975], axis=0).round(9)
     return Resampled(
-        len(done),
+        samples,
         chosen.mean(axis=0),
         np.floor(low).astype(np.int64),
         np.ceil(high).astype(np.int64),
         nogueira_index(chosen),
+        approximate=panels is not None,
     )
 
 
-def half_samples(table: Table, outcome: Outcome, samples: int, seed: int) -> Iterator[Ints]:
-    """Complementary halves of the patients, each with its share of every class."""
-    order = content_order(table, outcome)
-    patient = np.arange(table.rows) if outcome.groups is None else outcome.groups[order]
-    strata = np.zeros(patient.max() + 1, np.int16)
-    if outcome.task is not Task.REGRESSION:
-        np.maximum.at(strata, patient, outcome.y[order].astype(np.int16))
-    if np.bincount(strata).min() < 2 or len(strata) < 8:
-        return
-    rng = np.random.default_rng(seed)
-    in_half = np.zeros(len(strata), np.bool_)
-    for sample in range(samples):
-        if sample % 2 == 0:
-            shuffled = rng.permutation(len(strata))
-            dealt = shuffled[np.argsort(strata[shuffled], kind="stable")]
-            in_half[dealt] = np.arange(len(dealt)) % 2
-        yield order[in_half[patient] == sample % 2]
+def half_samples(table: Table, outcome: Outcome, samples: int, seed: int) -> list[Ints]:
+    """Return complementary halves of the patients, each with its share of every class, or no
+    halves if the patients are too few."""
+    task = task_of(outcome)
+    if task.count_patients(np.arange(table.rows)) < _FEWEST_PATIENTS or task.scarcest()[0] < 2:
+        return []
+    folds = stratified_folds(table, outcome, 2, seed, repeats=(samples + 1) // 2)
+    return [fold.test for fold in folds[:samples]]
 
 
 def nogueira_index(chosen: Bools) -> float | None:
-    """From "On the Stability of Feature Selection Algorithms": 1 if every sample selects the
-    same, about 0 for a random choice. None if nothing, or everything, is always selected."""
+    """Return 1 if every sample selects the same features, and about 0 for a random choice.
+
+    It is None if nothing, or everything, is always selected. The index is from "On the Stability
+    of Feature Selection Algorithms".
+    """
     share = chosen.mean()
     if len(chosen) < 2 or share in (0, 1):
         return None

@@ -13,13 +13,28 @@ _ROUNDING = 1e-11
 
 @cutoff(name="auto", reads_scores=True)
 def auto(candidates: Candidates) -> Choice:
-    """`fdr` where there are p-values, the method's own subset where it has one, else `elbow`."""
+    """The panel, under the default method. Otherwise `fdr` where there are p-values, the method's
+    own subset where it has one, or else `elbow`."""
+    if candidates.panel is not None:
+        return Choice(np.array(candidates.panel.positions, np.int64))
     scores = candidates.scores
     if scores.q_values is not None:
         return fdr(candidates)
     if scores.subset is not None:
         return Choice(np.flatnonzero(scores.subset))
     return elbow(candidates)
+
+
+@cutoff(name="core")
+def core(candidates: Candidates) -> Choice:
+    """The core of the default method's panel, without its support."""
+    if candidates.panel is None:
+        raise InputError(
+            "no_panel",
+            "The cut-off 'core' needs the panel, which only the method 'auto' gives, and only when "
+            "it is used alone. Use that method, or the cut-off 'auto'.",
+        )
+    return Choice(np.array(candidates.panel.core_positions, np.int64))
 
 
 @cutoff(name="fdr", reads_scores=True)
@@ -65,7 +80,8 @@ def elbow(candidates: Candidates) -> Choice:
 
 
 def _before_the_fall(falling: Floats) -> int:
-    """Up to the point farthest below the line from first to last, or else the largest drop."""
+    """Count the strengths before the one that lies farthest below the line from first to last,
+    or else before the largest drop."""
     if len(falling) < 2 or falling[0] - falling[-1] <= _ROUNDING * abs(falling[0]):
         return len(falling) if falling.any() else 0
     scaled = (falling - falling[-1]) / (falling[0] - falling[-1])

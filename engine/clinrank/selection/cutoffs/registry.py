@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from clinrank.core.arrays import Ints
 from clinrank.core.errors import InputError, unknown
@@ -13,13 +13,25 @@ from clinrank.methods.registry import summary_of
 from clinrank.methods.scores import Scores
 
 
+class PanelColumns(Protocol):
+    """The positions of a panel's columns, in order."""
+
+    @property
+    def core_positions(self) -> list[int]: ...
+
+    @property
+    def positions(self) -> list[int]:
+        """The core and then the support."""
+
+
 class Candidates(NamedTuple):
-    """What a cut-off may look at: in an evaluation, the training rows alone."""
+    """What a cut-off may look at. In an evaluation these are the training rows alone."""
 
     table: Table
     outcome: Outcome
     scores: Scores
     seed: int
+    panel: PanelColumns | None = None
 
 
 class Choice(NamedTuple):
@@ -54,7 +66,7 @@ class ParsedCutoff(NamedTuple):
         return self.rule.function(candidates, *self.numbers)
 
     def wanted(self, width: int) -> int:
-        """How many of `width` features it counts off; 0 if that depends on the scores."""
+        """Return how many of `width` features it takes, or 0 if that depends on the scores."""
         return self.rule.size(width, *self.numbers) if self.rule.size else 0
 
 
@@ -73,7 +85,7 @@ def cutoff(
     """Register `function(candidates, *numbers)`, the numbers being the pattern's groups.
 
     With several methods, one that `reads_scores` is applied to each and they vote; any other
-    sees their consensus order. One that `fits_models` is too dear for stability by default.
+    sees their consensus order. One that `fits_models` is too slow for stability by default.
     """
 
     def register(function: Rule) -> Rule:

@@ -1,0 +1,249 @@
+"""Finds the most probable model by adding, dropping and swapping terms.
+
+Each round fits the present model exactly, scans the whole dictionary once, and climbs among a
+shortlist of terms in the quadratic approximation. Only an exact fit can accept the result.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.outcome import Target
+from clinrank.selection.panel.likelihood import Expansion, Fitted, Likelihood
+from clinrank.selection.panel.posterior import Posterior, Prior, Quadratic
+from clinrank.selection.panel.proposals import proposals
+from clinrank.selection.panel.terms import Dictionary
+from clinrank.stats import glm
+from clinrank.stats.glm import Matrix
+
+_MOST_ROUNDS = 25
+_MOST_PROPOSALS = 2
+# A shortlist has as many further terms as its information matrix can afford, within these limits.
+_SHORTLIST = 40, 160
+_SHORTLIST_OPERATIONS = 6e8
+# The approximation can be wrong by this much in log odds, so some steps that it just rejects
+# get an exact fit.
+_NEAR_MISS = 1.0
+_STEPS_TRIED = 3
+# A term must gain this share of what the whole model gains. Otherwise a huge table would have a
+# huge panel, since no model is exactly right and every column corrects it a little.
+_LEAST_SHARE = 5e-4
+
+
+class Sample(NamedTuple):
+    """The rows that a search may learn from."""
+
+    likelihood: Likelihood
+    # Their positions in the dictionary, or None for all.
+    rows: Ints | None = None
+
+    def values(self, dictionary: Dictionary, terms: list[int] | Ints) -> Matrix:
+        values = dictionary.values(terms)
+        if self.rows is None:
+            return values
+        return values.take(self.rows, 1) if isinstance(values, np.ndarray) else values[:, self.rows]
+
+    def spread(self, vectors: Floats, size: int) -> Floats:
+        """Return vectors over these rows as vectors over all rows, with 0 for the others."""
+        if self.rows is None:
+            return vectors
+        whole = np.zeros((len(vectors), size), vectors.dtype)
+        whole[:, self.rows] = vectors
+        return whole
+
+    def information(self, expansion: Expansion, terms: Matrix) -> Floats:
+        """Return the terms' information, given the intercept and the covariates."""
+        terms = self.likelihood.within(terms)
+        fixed = self.likelihood.within(self.likelihood.covariates)
+        fixed = np.concatenate([np.ones((1, fixed.shape[1])), fixed])
+        cross = expansion.information(terms, fixed)
+        own = expansion.information(fixed) + 1e-6 * np.eye(len(fixed))
+        return gram(expansion.information, terms) - cross @ glm.solve(own, cross.T)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A model, its exact fit, and the approximate posterior around it."""
+
+    dictionary: Dictionary
+    sample: Sample
+    kept: Bools
+    terms: list[int]
+    fitted: Fitted
+    # The evidence of the model with no terms.
+    baseline: float
+
+    @cached_property
+    def columns(self) -> Ints:
+        """The model's columns."""
+        return np.unique(self.dictionary.columns[:, self.terms])
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        return self.sample.likelihood.expand(self.fitted)
+
+    @cached_property
+    def prior(self) -> Prior:
+        words, gained = self.dictionary, np.nan_to_num(self.fitted.evidence - self.baseline)
+        log_priors = words.log_priors - _LEAST_SHARE * max(gained, 0.0)
+        return Prior(words.columns, log_priors, self.kept, words.width, int(self.kept.sum()))
+
+    @cached_property
+    def shortlist(self) -> Ints:
+        """The model's terms, and then those most likely to join it or to replace one of them."""
+        expansion, size, rows = self.expansion, len(self.terms), self.dictionary.rows
+        weight, total = expansion.weight, max(expansion.weight.sum(), 1e-300)
+        own = glm.dense(self.sample.values(self.dictionary, self.terms))
+        weight32 = weight.astype(np.float32)
+        own = (own - (own @ weight32 / np.float32(total))[:, None]) * weight32
+        vectors = np.concatenate([weight32[None], own, expansion.gradient], dtype=np.float32)
+        sums = self.dictionary.sums(self.sample.spread(vectors, rows))
+        products, scores = sums[1 : size + 1], sums[size + 1 : -1]
+        quadratic = self._quadratic(scores, products, sums[-1] - sums[0] ** 2 / total)
+        odds = quadratic.log_bayes_factors(self.terms, products) + self.prior.odds(self.terms)
+        odds[:, self.terms] = -np.inf
+        # A replacement is judged against the best one, as the scan leaves out the covariates.
+        odds[:-1] -= odds[:-1].max(axis=1, keepdims=True, initial=-1e300)
+        length = int(np.clip(np.sqrt(_SHORTLIST_OPERATIONS / rows), *_SHORTLIST))
+        best = _varied_best(odds.max(axis=0), self.dictionary.columns[0], length + size)
+        return np.concatenate([self.terms, best]).astype(np.int64)
+
+    @cached_property
+    def surroundings(self) -> tuple[Posterior, Ints]:
+        """The posterior over the shortlist, and the columns that it numbers from 0."""
+        expansion, size = self.expansion, len(self.terms)
+        values = self.sample.values(self.dictionary, self.shortlist)
+        information = self.sample.information(expansion, values)
+        scores = (values @ expansion.gradient.T).T
+        quadratic = self._quadratic(scores, information[:size], information.diagonal())
+        prior, columns = self.prior.among(
+            self.shortlist, -self._overstatement(values, quadratic, information)
+        )
+        return Posterior(quadratic, information, prior), columns
+
+    def _quadratic(self, gradients: Floats, rows: Floats, diagonal: Floats) -> Quadratic:
+        coefficients = self.fitted.coefficients @ self.expansion.whitening
+        ridge = self.sample.likelihood.ridge
+        return Quadratic(gradients + coefficients.T @ rows, diagonal, ridge, self.expansion.degrees)
+
+    def _overstatement(self, values: Matrix, quadratic: Quadratic, information: Floats) -> Floats:
+        """Return by how much the approximation overstates the gain of adding each term.
+
+        Three events among five carriers of a rare flag are far less surprising than a normal
+        tail makes them. Bernstein's inequality corrects that by adding to the variance a third of
+        the amount by which the squared residuals exceed it. A quantity's errors may have any
+        distribution, so it gets the whole amount, which is the sandwich estimate.
+        """
+        expansion, size = self.expansion, len(self.terms)
+        variances = np.array([(expansion.gradient**2).sum(axis=0), expansion.weight], np.float32)
+        seen, expected = (glm.times(values, values) @ variances.T).T
+        excess = np.maximum(seen / np.maximum(expected, 1e-30) - expansion.degrees, 0)
+        if self.sample.likelihood.target is not Target.CONTINUOUS:
+            excess /= 3
+        rows = information[:size]
+        projected = np.linalg.solve(rows[:, :size] + quadratic.ridge * np.eye(size), rows)
+        squares = ((quadratic.scores - quadratic.scores[:, :size] @ projected) ** 2).sum(axis=0)
+        variance = np.maximum(quadratic.diagonal - (projected * rows).sum(axis=0), 0)
+        gains = squares / 2 / (variance * np.array([0 * excess + 1, excess + 1]) + quadratic.ridge)
+        return np.where(np.arange(len(excess)) < size, 0.0, gains[0] - gains[1])
+
+    def at(self, model: list[int]) -> "Search":
+        """Return the search at this model of the shortlist, fitted exactly."""
+        terms, likelihood = self.shortlist[model].tolist(), self.sample.likelihood
+        if terms == self.terms:
+            return self
+        guess = self.surroundings[0].coefficients(model) @ np.linalg.inv(self.expansion.whitening)
+        fitted = likelihood.fit(self.sample.values(self.dictionary, terms), self.fitted, guess)
+        return replace(self, terms=terms, fitted=fitted)
+
+    def moved_to(self, model: list[int]) -> "Search | None":
+        """Return the search at this model of the shortlist, if an exact fit finds it better."""
+        moved = self.at(model)
+        before, after = (one.fitted.evidence + self.prior.of(one.terms) for one in (self, moved))
+        return moved if after > before + 1e-3 else None
+
+    def refitted(self, sample: Sample) -> "Search":
+        """Return the same model, fitted on other rows."""
+        values, near = sample.values(self.dictionary, self.terms), self.fitted
+        return replace(
+            self, sample=sample, fitted=sample.likelihood.fit(values, near, near.coefficients)
+        )
+
+    def improved(self) -> "Search | None":
+        """Return the search after one round, or None if that finds no better model."""
+        if not len(self.shortlist):
+            return None
+        posterior, model = self.surroundings[0], list(range(len(self.terms)))
+        gains = posterior.steps(model).ravel()
+        steps = np.argsort(-gains.round(6), kind="stable")[:_STEPS_TRIED]
+        trials = [posterior.after(model, step) for step in steps if gains[step] > -_NEAR_MISS]
+        if gains.max() > 0 and (top := posterior.climb(trials[0])) != trials[0]:
+            trials.insert(0, top)
+        return next(filter(None, map(self.moved_to, trials)), None)
+
+    def converged(self) -> "Search":
+        """Return the search after as many rounds as improve the model."""
+        search = self
+        for _ in range(_MOST_ROUNDS):
+            if (better := search.improved()) is None:
+                break
+            search = better
+        return search
+
+
+def started(dictionary: Dictionary, sample: Sample, kept: Bools) -> Search:
+    """Return the search at the model with no terms."""
+    empty = sample.likelihood.fit(sample.likelihood.covariates[:0])
+    return Search(dictionary, sample, kept, [], empty, empty.evidence)
+
+
+def search(dictionary: Dictionary, sample: Sample, kept: Bools) -> Search:
+    """Return the most probable model that can be reached from the one with no terms."""
+    found = started(dictionary, sample, kept)
+    if not dictionary.blocks:
+        return found
+    found = found.converged()
+    for _ in range(_MOST_PROPOSALS):
+        vectors = np.concatenate([found.expansion.weight[None], found.expansion.gradient])
+        vectors = sample.spread(vectors, dictionary.rows)
+        block = proposals(found.dictionary, found.terms, vectors[0], vectors[1:])
+        if block is None:
+            break
+        before, found = (
+            found.terms,
+            replace(found, dictionary=found.dictionary.extended(block)).converged(),
+        )
+        if found.terms == before:
+            break
+    return found
+
+
+def _varied_best(merits: Floats, columns: Ints, length: int) -> Ints:
+    """Return the best terms in order. Up to half are each the best of its column, or a few
+    strong columns would fill the list with their shapes."""
+    merits = merits.round(4)
+    tops = np.full(columns.max(initial=0) + 1, -np.inf)
+    np.maximum.at(tops, columns, merits)
+    leaders = np.flatnonzero(merits == tops[columns])
+    leaders = leaders[np.unique(columns[leaders], return_index=True)[1]]
+    keys = merits.copy()
+    keys[leaders[np.argsort(-merits[leaders], kind="stable")[: length // 2]]] = np.inf
+    chosen = np.sort(np.argpartition(-keys, min(length, len(keys) - 1))[:length])
+    chosen = chosen[np.isfinite(merits[chosen])]
+    return chosen[np.argsort(-merits[chosen], kind="stable")]
+
+
+def gram(information: Callable[..., Floats], terms: Matrix) -> Floats:
+    """Return the terms' information. The full rows of a sparse matrix are quicker as dense ones."""
+    if isinstance(terms, np.ndarray):
+        return information(terms)
+    is_full = np.diff(terms.indptr) > terms.shape[1] // 4
+    full, rare = terms[is_full].toarray(), terms[~is_full]
+    cross = information(rare, full)
+    blocks = [[information(rare), cross], [cross.T, information(full)]]
+    places = np.argsort(np.argsort(is_full, kind="stable"))
+    return np.block(blocks)[np.ix_(places, places)]
