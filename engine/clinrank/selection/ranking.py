@@ -37,7 +37,7 @@ _INFINITE = "infinite: the feature gives the outcome exactly"
 def rank_with(source: Any, spec: RankSpec, limits: Limits) -> tuple[RankResult, Selection]:
     """Rank a file or a data frame, and return the result and what later tables will need."""
     with progress.stage("reading the table", 0.0, 0.2):
-        dataset = load(source, spec)
+        dataset = load(source, spec, limits)
     table, outcome = dataset.table, dataset.outcome
     require_suitable(table, outcome, spec, limits)
     budget = plan(table, outcome, spec, limits)

@@ -45,7 +45,7 @@ class Selector(TransformerMixin, BaseEstimator):
         spec = RankSpec.parse((self.spec or {}) | fields)
         limits = Limits()
         with threads.using(limits.threads):
-            dataset = load(frame.assign(**added), spec)
+            dataset = load(frame.assign(**added), spec, limits)
             require_suitable(dataset.table, dataset.outcome, spec, limits)
             ranking = rank_by_spec(dataset.table, dataset.outcome, spec)
             self.selection_ = ranking.select(spec.cutoff).reading(dataset)

@@ -80,7 +80,7 @@ def _explored(search: Search, seed: int) -> tuple[Search, list[Visit]]:
     length = _SHORT_WALK if cells <= _SHORT_WALK_CELLS else _WALK
     for last in (False, False, True):
         posterior = search.surroundings[0]
-        visits = list(posterior.walk(list(range(len(search.terms))), length, seed))
+        visits = posterior.walk(list(range(len(search.terms))), length, seed)
         best = max(visits, key=lambda visit: visit.height)
         if last or best.height < 1:
             break
@@ -102,7 +102,7 @@ def _likely_model(
     model, worth = list(range(size)), inclusion - _WORTH_INCLUDING
     height = 0.0
     while model:
-        gains, absent = posterior.steps(model), posterior.prior.holders(model) == 0
+        gains, absent = posterior.steps(model), posterior.prior.absent(model)
         lost = absent @ worth - absent[-1] @ worth
         merits = (absent * worth) @ incidence.T - lost[:, None]
         merits[np.arange(len(model)), model] = -lost[:-1]

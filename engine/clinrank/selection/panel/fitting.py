@@ -50,7 +50,7 @@ class FittedPanel:
     @threads.serial_blas()
     def core(self) -> Core:
         sample = Sample(Likelihood.of(self._searched[1]))
-        return core_of(search(self._dictionary, sample, self.kept), self.seed)
+        return core_of(search(self._dictionary, sample, self.kept, thorough=True), self.seed)
 
     @cached_property
     @threads.serial_blas()

@@ -4,12 +4,11 @@ A model is a list of terms. In this approximation the odds of every model that i
 (one term added, dropped or swapped) cost a few small matrix products, and no pass over the rows.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from clinrank.core.arrays import Bools, Floats, Ints
 
@@ -27,71 +26,61 @@ MOST_TERMS = 100
 _ROUNDING = 1e-6
 
 
-@dataclass(frozen=True, eq=False)
+def size_prior(width: int) -> Floats:
+    """Return the log prior of one set of 0, 1, 2, ... of so many columns, against the empty set.
+
+    A column costs more the more there are to choose from.
+    """
+    sizes = np.arange(2 * MOST_TERMS + 8)
+    odds = np.where(sizes == 0, _FIRST_COLUMN, _FURTHER_COLUMN) * (sizes + 1)
+    odds = np.minimum(odds / np.maximum(width - sizes, 1), _GREATEST_ODDS)
+    # A column's first term is not a further one, so it is given that price back.
+    return np.append(0.0, np.log(odds / _FURTHER_TERM).cumsum())
+
+
 class Prior:
-    """The prior over models. It costs more to add a column the more there are to choose from."""
+    """The prior over models, which is that of their columns times that of each term.
 
-    # Each term's two columns, numbered among `kept`, and its own log prior probability.
-    columns: Ints
-    log_priors: Floats
-    kept: Bools
-    # How many columns the table has, and how many of those are kept.
-    width: int
-    all_kept: int
+    `columns` holds each term's two columns, numbered as in `kept`.
+    """
 
-    @cached_property
-    def _by_size(self) -> Floats:
-        """The log prior of one set of columns of each size."""
-        sizes = np.arange(2 * MOST_TERMS + 8)
-        odds = np.where(sizes == 0, _FIRST_COLUMN, _FURTHER_COLUMN)
-        others = np.maximum(self.width - self.all_kept - sizes, 1)
-        steps = np.log(np.minimum(odds * (sizes + 1) / others, _GREATEST_ODDS) / _FURTHER_TERM)
-        return np.append(0.0, steps.cumsum())
-
-    @cached_property
-    def _of_terms(self) -> Floats:
-        return self.log_priors + np.log(_FURTHER_TERM)
-
-    @cached_property
-    def _is_pair(self) -> Bools:
-        return self.columns[0] != self.columns[1]
+    def __init__(self, columns: Ints, log_priors: Floats, kept: Bools, by_size: Floats):
+        self.columns, self.log_priors, self.kept = columns, log_priors, kept
+        self._by_size, self._by_step = by_size, np.diff(by_size)
+        self._of_terms = log_priors + np.log(_FURTHER_TERM)
+        self._pairs = np.flatnonzero(columns[0] != columns[1])
+        self._free, self._bonus = 1.0 * ~kept, _KEPT * kept
 
     def of(self, model: list[int]) -> float:
         """Return a model's log prior."""
         kept = self.kept[np.unique(self.columns[:, model])]
         return self._of_terms[model].sum() + self._by_size[(~kept).sum()] + _KEPT * kept.sum()
 
-    def holders(self, model: list[int]) -> Floats:
-        """Count each column's terms in the model less each term in turn, and then in all of it."""
+    def absent(self, model: list[int] | Ints) -> Bools:
+        """Return which columns the model lacks without each term in turn, and then with all."""
         own = np.zeros((len(model) + 1, len(self.kept)))
-        own[np.arange(len(model)), self.columns[:, model]] = 1
-        return own.sum(axis=0) - own
+        own[np.arange(len(model)), self.columns.take(model, 1)] = 1
+        return own == own.sum(axis=0)
 
-    def odds(self, model: list[int]) -> Floats:
+    def odds(self, model: list[int] | Ints) -> Floats:
         """Return the log odds of adding each term to the model less each term in turn, and then
         to all of it, as (len(model) + 1, terms)."""
-        absent = self.holders(model) == 0
-        new = absent & ~self.kept
-        size = (~absent & ~self.kept).sum(axis=1)
-        steps = self._by_size[size[:, None] + np.arange(3)] - self._by_size[size, None]
-        by_column = new * steps[:, 1:2] + _KEPT * (absent & self.kept)
-        odds = by_column[:, self.columns[0]] + self._of_terms
-        if len(pairs := self._pairs):
-            first, second = self.columns[:, pairs]
-            both = new[:, first] & new[:, second]
-            odds[:, pairs] += by_column[:, second] + both * (steps[:, 2:] - 2 * steps[:, 1:2])
+        absent = self.absent(model)
+        size = (~absent @ self._free).astype(np.int64)[:, None]
+        by_column = absent * (self._by_step[size] * self._free + self._bonus)
+        odds = by_column.take(self.columns[0], 1) + self._of_terms
+        if len(self._pairs):
+            first, second = self.columns[:, self._pairs]
+            new = absent * self._free
+            both = new[:, first] * new[:, second] * (self._by_step[size + 1] - self._by_step[size])
+            odds[:, self._pairs] += by_column[:, second] + both
         return odds
-
-    @cached_property
-    def _pairs(self) -> Ints:
-        return np.flatnonzero(self._is_pair)
 
     def among(self, terms: Ints, log_factors: Floats) -> tuple["Prior", Ints]:
         """Return the prior over only these terms, and the columns that they have."""
         present, columns = np.unique(self.columns[:, terms], return_inverse=True)
         log_priors = self.log_priors[terms] + log_factors
-        own = columns.reshape(2, -1), log_priors, self.kept[present], self.width, self.all_kept
-        return Prior(*own), present
+        return Prior(columns.reshape(2, -1), log_priors, self.kept[present], self._by_size), present
 
 
 class Quadratic(NamedTuple):
@@ -103,21 +92,27 @@ class Quadratic(NamedTuple):
     ridge: float
     degrees: float
 
-    def log_bayes_factors(self, model: list[int], rows: Floats) -> Floats:
+    def log_bayes_factors(self, model: list[int] | Ints, rows: Floats) -> Floats:
         """Return the log Bayes factor of adding each term to the model less each term in turn,
         and then to all of it. `rows` are the model's rows of the information matrix."""
-        inverse = np.linalg.inv(rows[:, model] + self.ridge * np.eye(len(model)))
-        projected, coefficients = inverse @ rows, self.scores[:, model] @ inverse
-        score = self.scores - coefficients @ rows
-        variance = np.maximum(self.diagonal - np.einsum("ij,ij->j", projected, rows), 0)
-        # Leaving one term out changes both by a matrix of rank one.
+        if not len(model):
+            variances = np.maximum(self.diagonal, 0)[None] + self.ridge
+            return self._log_factors((self.scores**2).sum(axis=0), variances)
+        identity = np.identity(len(model))
+        inverse = dgesv(rows.take(model, 1) + self.ridge * identity, identity)[2]
+        projected, coefficients = inverse @ rows, self.scores.take(model, 1) @ inverse
+        scores = self.scores - coefficients @ rows
+        # Leaving one term out changes the scores and variances by a matrix of rank one.
         scaled = projected / inverse.diagonal()[:, None]
-        variances = np.empty((len(model) + 1, len(variance)))
-        variances[:-1], variances[-1] = scaled * projected, 0
-        variances += variance + self.ridge
-        squares = np.empty_like(variances)
-        squares[:-1] = ((score[:, None] + coefficients[:, :, None] * scaled) ** 2).sum(axis=0)
-        squares[-1] = (score**2).sum(axis=0)
+        variances, squares = np.zeros((2, len(model) + 1, len(self.diagonal)))
+        np.multiply(scaled, projected, out=variances[:-1])
+        variances += np.maximum(self.diagonal - (projected * rows).sum(axis=0), 0) + self.ridge
+        for score, coefficient in zip(scores, coefficients, strict=True):
+            squares[:-1] += (score + coefficient[:, None] * scaled) ** 2
+            squares[-1] += score**2
+        return self._log_factors(squares, variances)
+
+    def _log_factors(self, squares: Floats, variances: Floats) -> Floats:
         return (squares / variances - self.degrees * np.log(variances / self.ridge)) / 2
 
 
@@ -132,11 +127,12 @@ class Posterior:
     def odds(self, model: list[int]) -> Floats:
         """Return the log odds of adding each term to the model less each term in turn, and then
         to all of it. A term that is already there has none."""
-        odds = self.quadratic.log_bayes_factors(model, self.information[model])
-        odds += self.prior.odds(model)
-        own = odds[np.arange(len(model)), model]
-        odds[:, model] = -np.inf
-        odds[np.arange(len(model)), model] = own
+        terms, places = np.array(model, np.int64), np.arange(len(model))
+        odds = self.quadratic.log_bayes_factors(terms, self.information.take(terms, 0))
+        odds += self.prior.odds(terms)
+        own = odds[places, terms]
+        odds[:, terms] = -np.inf
+        odds[places, terms] = own
         return odds
 
     def steps(self, model: list[int], odds: Floats | None = None) -> Floats:
@@ -146,9 +142,9 @@ class Posterior:
         The last row adds a term.
         """
         gains = self.odds(model) if odds is None else odds
-        places = np.arange(len(model))
-        own = gains[places, model]
-        gains[places, model] = 0
+        places = np.arange(len(model)), np.array(model, np.int64)
+        own = gains[places]
+        gains[places] = 0
         gains[:-1] -= own[:, None]
         if len(model) >= MOST_TERMS:
             gains[-1] = -np.inf
@@ -173,31 +169,39 @@ class Posterior:
         block = self.information[np.ix_(model, model)] + self.quadratic.ridge * np.eye(len(model))
         return np.linalg.solve(block, self.quadratic.scores[:, model].T)
 
-    def walk(self, model: list[int], length: int, seed: int) -> Iterator["Visit"]:
+    def walk(self, model: list[int], length: int, seed: int) -> list["Visit"]:
         """Sample models by a Metropolis chain that skips its rejections.
 
         It always moves, and weights each model by how long the plain chain would have stayed
         ("Rapid Convergence of Informed Importance Tempering").
         """
+        visits: dict[frozenset[int], tuple[Visit, Floats, Floats]] = {}
         height = 0.0
-        for chance in np.random.default_rng(seed).random(length):
-            odds = self.odds(model)
-            gains = self.steps(model, odds.copy()).ravel()
-            rates = np.exp(np.minimum(gains, 0)).cumsum()
-            yield Visit(model, height, 1 / max(rates[-1], 1e-200), odds[:-1])
+        for chance in np.random.default_rng(seed).random(length).tolist():
+            if (key := frozenset(model)) not in visits:
+                odds = self.odds(model)
+                gains = self.steps(model, odds.copy()).ravel()
+                rates = np.exp(np.minimum(gains, 0)).cumsum()
+                visits[key] = Visit(model, height, odds[:-1]), gains, rates
+            visit, gains, rates = visits[key]
+            visit.weight += 1 / max(rates[-1], 1e-200)
             if not rates[-1] > 0:
-                return
+                break
             step = int(rates.searchsorted(chance * rates[-1]))
-            model, height = self.after(model, step), height + gains[step]
+            model, height = self.after(visit.model, step), height + gains[step]
+        return [visit for visit, _, _ in visits.values()]
 
 
-class Visit(NamedTuple):
+@dataclass
+class Visit:
+    """A model that a walk has reached."""
+
     model: list[int]
     # The log posterior, less that of the first model of the walk.
     height: float
-    weight: float
     # The log odds of each term in the place of each of the model's.
     odds: Floats
+    weight: float = 0.0
 
 
 def first_best(gains: Floats) -> int:

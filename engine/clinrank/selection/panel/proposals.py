@@ -26,8 +26,6 @@ _MOST_PROPOSED = 16
 # All pairs of as many plain terms are tried as this many operations allow.
 _PAIR_OPERATIONS = 1.5e9
 _MOST_FACTORS = 300
-# A term is proposed if its log odds, by a rough count, are above this.
-_PROMISING = -2.5
 
 
 class _Proposal(NamedTuple):
@@ -51,15 +49,16 @@ class _Residuals(NamedTuple):
 
 
 def proposals(
-    dictionary: Dictionary, model: list[int], weight: Floats, gradient: Floats
+    dictionary: Dictionary, model: list[int], weight: Floats, gradient: Floats, least_odds: float
 ) -> MatrixBlock | None:
-    """Return the new products and splits that may improve a model, or None if there are none."""
+    """Return the new products and splits whose rough log odds of joining a model are at least
+    `least_odds`, or None if there are none."""
     plain, held = dictionary.plain, np.zeros(dictionary.width, bool)
     held[dictionary.columns[:, model]] = True
     costs = ~held[plain.columns[0]] * np.log(max(dictionary.width / (held.sum() + 1), 1.1))
     sums = plain.sums(np.concatenate([weight[None], gradient]))
     residuals = _Residuals(weight, gradient, sums, costs)
-    found = [*_products(plain, residuals), *_splits(plain, residuals)]
+    found = [*_products(plain, residuals, least_odds), *_splits(plain, residuals, least_odds)]
     found = [one for one in found if (one.form, one.columns) not in dictionary.proposed]
     found = sorted(found, key=lambda one: -round(one.odds, 3))[:_MOST_PROPOSED]
     if not found:
@@ -78,7 +77,7 @@ def _values(plain: Dictionary, proposal: _Proposal) -> Floats:
     return parts.any(axis=0)
 
 
-def _products(plain: Dictionary, residuals: _Residuals) -> Iterator[_Proposal]:
+def _products(plain: Dictionary, residuals: _Residuals, least_odds: float) -> Iterator[_Proposal]:
     """Try all pairs of the model's columns and of those that follow its residuals most."""
     weight, gradient, sums, costs = residuals
     count = min(int(np.sqrt(_PAIR_OPERATIONS / gradient.size)), _MOST_FACTORS)
@@ -99,7 +98,7 @@ def _products(plain: Dictionary, residuals: _Residuals) -> Iterator[_Proposal]:
     own, columns = (shares - costs)[factors], plain.columns[0, factors]
     odds = (squares / variance - len(gradient) * np.log(variance / 2)) / 2
     odds = odds + own + own[:, None] + np.log(_PRODUCT)
-    pairs = np.argwhere(np.triu((odds > _PROMISING) & (columns != columns[:, None])))
+    pairs = np.argwhere(np.triu((odds > least_odds) & (columns != columns[:, None])))
     for a, b in pairs[np.argsort(-odds[*pairs.T].round(3), kind="stable")[:_MOST_PROPOSED]]:
         parts = sorted(factors[[a, b]].tolist())
         first, second = plain.columns[0, parts].tolist()
@@ -107,7 +106,7 @@ def _products(plain: Dictionary, residuals: _Residuals) -> Iterator[_Proposal]:
         yield _Proposal(odds[a, b], Product(*parts), (first, second), prior, parts)
 
 
-def _splits(plain: Dictionary, residuals: _Residuals) -> Iterator[_Proposal]:
+def _splits(plain: Dictionary, residuals: _Residuals, least_odds: float) -> Iterator[_Proposal]:
     """For each category of four or more levels, find the split that best fits the residuals."""
     weight, _, sums, costs = residuals
     for column in np.flatnonzero(np.bincount(plain.columns[0]) >= 4).tolist():
@@ -123,7 +122,7 @@ def _splits(plain: Dictionary, residuals: _Residuals) -> Iterator[_Proposal]:
         squares = (scores[:, order].cumsum(axis=1)[:, 1:-2] ** 2).sum(axis=0)
         gains = squares / np.maximum(below * (1 - below / (weight.sum() + len(terms))), 0.5) / 2
         prior = _SPLITS * 0.5 ** (len(terms) - 1)
-        if (odds := gains.max() + np.log(prior) - costs[terms[0]]) > _PROMISING:
+        if (odds := gains.max() + np.log(prior) - costs[terms[0]]) > least_odds:
             parts = terms[order[: gains.argmax() + 2]].tolist()
             form = Levels(tuple(sorted(codes[term] for term in parts)))
             yield _Proposal(odds, form, (column, column), prior, parts)

@@ -50,6 +50,8 @@ class Path(NamedTuple):
     core_size: int
     # The shape is (sizes, responses, rows asked for).
     predictors: Floats
+    # At each size, the share of the reference's variance that is not yet reproduced.
+    unexplained: Floats
 
 
 def predictor_parts(search: Search, covariates: Floats) -> tuple[Floats, Floats]:
@@ -124,10 +126,8 @@ def path_to(
     design = stacked(fixed, dictionary.values(terms))
     weight = search.sample.spread(expansion.weight[None], dictionary.rows)[0]
 
-    sweep = _Sweep(
-        gram(lambda *parts: glm.gram(parts[0], weight, *parts[1:]), design),
-        design @ (reference.predictor * weight).T,
-    )
+    products = design @ (reference.predictor * weight).T
+    sweep = _Sweep(gram(lambda *parts: glm.gram(parts[0], weight, *parts[1:]), design), products)
     sweep.add(range(len(fixed)))
     first, second = dictionary.columns[:, terms]
     in_core, held = np.arange(len(terms)) < len(search.terms), np.zeros(dictionary.width, bool)
@@ -145,7 +145,10 @@ def path_to(
         coefficients.append(sweep.coefficients())
     by_size = (design[:, rows].T @ np.hstack(coefficients)).T
     shape = len(coefficients), len(reference.predictor), len(rows)
-    return Path(columns, len(core), by_size.reshape(shape))
+    metric = expansion.whitening @ expansion.whitening.T
+    left = ((metric @ reference.predictor) * reference.predictor).sum(axis=0) @ weight
+    left -= (np.array(coefficients) * (products @ metric)).sum(axis=(1, 2))
+    return Path(columns, len(core), by_size.reshape(shape), left / max(left[0], 1e-300))
 
 
 class _Sweep:

@@ -14,7 +14,7 @@ import numpy as np
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.outcome import Target
 from clinrank.selection.panel.likelihood import Expansion, Fitted, Likelihood
-from clinrank.selection.panel.posterior import Posterior, Prior, Quadratic
+from clinrank.selection.panel.posterior import Posterior, Prior, Quadratic, size_prior
 from clinrank.selection.panel.proposals import proposals
 from clinrank.selection.panel.terms import Dictionary
 from clinrank.stats import glm
@@ -22,13 +22,18 @@ from clinrank.stats.glm import Matrix
 
 _MOST_ROUNDS = 25
 _MOST_PROPOSALS = 2
-# A shortlist has as many further terms as its information matrix can afford, within these limits.
+# A thorough shortlist has as many further terms as its information matrix can afford, within
+# these limits. Any other has the lower limit.
 _SHORTLIST = 40, 160
-_SHORTLIST_OPERATIONS = 6e8
-# The approximation can be wrong by this much in log odds, so some steps that it just rejects
-# get an exact fit.
+_SHORTLIST_OPERATIONS = 3e8
+_SHORTLISTED_FOR_A_COLUMN = 7
+# The approximation can be wrong by this much in log odds, so a thorough search gives an exact fit
+# to some steps that it just rejects.
 _NEAR_MISS = 1.0
 _STEPS_TRIED = 3
+# A product or a split is proposed if its rough log odds are above this, in a quick search and in
+# a thorough one.
+_PROMISING = {False: 0.0, True: -2.5}
 # A term must gain this share of what the whole model gains. Otherwise a huge table would have a
 # huge panel, since no model is exactly right and every column corrects it a little.
 _LEAST_SHARE = 5e-4
@@ -76,6 +81,8 @@ class Search:
     fitted: Fitted
     # The evidence of the model with no terms.
     baseline: float
+    # A quick search takes only clear steps. A thorough one also gives the probabilities.
+    thorough: bool = False
 
     @cached_property
     def columns(self) -> Ints:
@@ -88,9 +95,10 @@ class Search:
 
     @cached_property
     def prior(self) -> Prior:
-        words, gained = self.dictionary, np.nan_to_num(self.fitted.evidence - self.baseline)
-        log_priors = words.log_priors - _LEAST_SHARE * max(gained, 0.0)
-        return Prior(words.columns, log_priors, self.kept, words.width, int(self.kept.sum()))
+        gained = self.fitted.evidence - self.baseline if self.terms else 0.0
+        log_priors = self.dictionary.log_priors - _LEAST_SHARE * max(gained, 0.0)
+        by_size = size_prior(int((~self.kept).sum()))
+        return Prior(self.dictionary.columns, log_priors, self.kept, by_size)
 
     @cached_property
     def shortlist(self) -> Ints:
@@ -108,7 +116,8 @@ class Search:
         odds[:, self.terms] = -np.inf
         # A replacement is judged against the best one, as the scan leaves out the covariates.
         odds[:-1] -= odds[:-1].max(axis=1, keepdims=True, initial=-1e300)
-        length = int(np.clip(np.sqrt(_SHORTLIST_OPERATIONS / rows), *_SHORTLIST))
+        useful = _SHORTLISTED_FOR_A_COLUMN * self.dictionary.width * self.thorough
+        length = int(np.clip(min(np.sqrt(_SHORTLIST_OPERATIONS / rows), useful), *_SHORTLIST))
         best = _varied_best(odds.max(axis=0), self.dictionary.columns[0], length + size)
         return np.concatenate([self.terms, best]).astype(np.int64)
 
@@ -148,8 +157,9 @@ class Search:
         projected = np.linalg.solve(rows[:, :size] + quadratic.ridge * np.eye(size), rows)
         squares = ((quadratic.scores - quadratic.scores[:, :size] @ projected) ** 2).sum(axis=0)
         variance = np.maximum(quadratic.diagonal - (projected * rows).sum(axis=0), 0)
-        gains = squares / 2 / (variance * np.array([0 * excess + 1, excess + 1]) + quadratic.ridge)
-        return np.where(np.arange(len(excess)) < size, 0.0, gains[0] - gains[1])
+        squares[:size] = 0
+        plain, corrected = (variance * factor + quadratic.ridge for factor in (1, 1 + excess))
+        return squares / 2 * (1 / plain - 1 / corrected)
 
     def at(self, model: list[int]) -> "Search":
         """Return the search at this model of the shortlist, fitted exactly."""
@@ -179,8 +189,9 @@ class Search:
             return None
         posterior, model = self.surroundings[0], list(range(len(self.terms)))
         gains = posterior.steps(model).ravel()
-        steps = np.argsort(-gains.round(6), kind="stable")[:_STEPS_TRIED]
-        trials = [posterior.after(model, step) for step in steps if gains[step] > -_NEAR_MISS]
+        steps = np.flatnonzero(gains > -_NEAR_MISS * self.thorough)
+        steps = steps[np.argsort(-gains[steps].round(6), kind="stable")[:_STEPS_TRIED]]
+        trials = [posterior.after(model, step) for step in steps]
         if gains.max() > 0 and (top := posterior.climb(trials[0])) != trials[0]:
             trials.insert(0, top)
         return next(filter(None, map(self.moved_to, trials)), None)
@@ -201,7 +212,7 @@ def started(dictionary: Dictionary, sample: Sample, kept: Bools) -> Search:
     return Search(dictionary, sample, kept, [], empty, empty.evidence)
 
 
-def search(dictionary: Dictionary, sample: Sample, kept: Bools) -> Search:
+def search(dictionary: Dictionary, sample: Sample, kept: Bools, *, thorough: bool) -> Search:
     """Return the most probable model that can be reached from the one with no terms."""
     found = started(dictionary, sample, kept)
     if not dictionary.blocks:
@@ -209,14 +220,11 @@ def search(dictionary: Dictionary, sample: Sample, kept: Bools) -> Search:
     found = found.converged()
     for _ in range(_MOST_PROPOSALS):
         vectors = np.concatenate([found.expansion.weight[None], found.expansion.gradient])
-        vectors = sample.spread(vectors, dictionary.rows)
-        block = proposals(found.dictionary, found.terms, vectors[0], vectors[1:])
-        if block is None:
-            break
-        before, found = (
-            found.terms,
-            replace(found, dictionary=found.dictionary.extended(block)).converged(),
-        )
+        vectors, before = sample.spread(vectors, dictionary.rows), found.terms
+        block = proposals(found.dictionary, before, vectors[0], vectors[1:], _PROMISING[thorough])
+        if block is not None or thorough != found.thorough:
+            extended = found.dictionary if block is None else found.dictionary.extended(block)
+            found = replace(found, dictionary=extended, thorough=thorough).converged()
         if found.terms == before:
             break
     return found

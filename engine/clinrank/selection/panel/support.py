@@ -11,7 +11,7 @@ from clinrank.core.arrays import Floats, Ints
 from clinrank.core.table import Table
 from clinrank.models.metrics import METRICS
 from clinrank.models.splits import Fold, stratified_folds
-from clinrank.models.tasks import task_of
+from clinrank.models.tasks import TASKS, task_of
 from clinrank.selection.panel.likelihood import Likelihood
 from clinrank.selection.panel.reference import (
     SETTINGS,
@@ -27,14 +27,18 @@ from clinrank.stats import glm
 
 FOLDS = 5
 MOST_SUPPORT = 24
+# Where no support is added, the curve still goes on for this many columns.
+_FURTHER_SHOWN = 5
 _FEWEST_PATIENTS = 2 * FOLDS
 # Folds are held out until they have this many rows, and this many of the scarcest kind.
 _ENOUGH_ROWS, _ENOUGH_SCARCE = 10_000, 500
 # The core is searched for again in each fold of a table with at most this many rows or cells.
 # The optimism of not doing so shrinks with the rows.
 _SEARCHED_ROWS, _SEARCHED_CELLS = 5_000, 400_000
-# Support is added until the score is this near the best. Set on the tuning suite.
-_TOLERANCE = {"roc_auc": 0.002, "concordance": 0.002, "r2": 0.004}
+# Support is added until the held-out score is this near the best, or until no more than this
+# share of the variance of the model of all columns is left to reproduce. Set on the tuning suite.
+_TOLERANCE = {"roc_auc": 0.0025, "concordance": 0.0025, "r2": 0.005}
+_UNEXPLAINED = 0.035
 # All columns must beat the core on held-out patients by this many standard errors of the
 # log-likelihood. More is asked where there is no core, so that noise selects nothing.
 _GAIN, _GAIN_WITHOUT_CORE = 1.0, 2.2
@@ -67,7 +71,7 @@ class CrossValidation:
     @cached_property
     def _paths(self) -> list[Path]:
         covariates = self.search.sample.likelihood.covariates
-        most = MOST_SUPPORT if self._all_columns_gain else 8
+        most = MOST_SUPPORT if self._all_columns_gain else _FURTHER_SHOWN
         return [
             path_to(trial.references[self._setting], trial.search, covariates, trial.test, most)
             for trial in self.trials
@@ -88,7 +92,7 @@ class CrossValidation:
         core, width = len(self.search.columns), self.search.dictionary.width
         extras = range(1, max(len(path.columns) - path.core_size for path in self._paths) + 1)
         sizes = [size for size in range(core) if size < 10 or size % 5 == 0] + [core]
-        sizes += [core + k for k in extras if (k <= 4 or k % 2 == 0) and core + k <= width]
+        sizes += [core + k for k in extras if core + k <= width]
         scores = []
         for trial, path in zip(self.trials, self._paths, strict=True):
             own = [min(s, path.core_size) if s < core else path.core_size + s - core for s in sizes]
@@ -112,25 +116,20 @@ class CrossValidation:
     def score_of_all(self) -> float:
         return self._scores[None]
 
-    @cached_property
-    def support_size(self) -> int:
-        """The fewest columns beyond the core that predict about as well as more would."""
+    def support(self) -> list[int]:
+        """Return the fewest columns beyond the core that predict about as well as more would."""
         if not self._all_columns_gain:
-            return 0
-        core, outcome = len(self.search.columns), self.search.sample.likelihood.outcome
+            return []
+        core, likelihood = len(self.search.columns), self.search.sample.likelihood
         grown = {size - core: score for size, score in self.curve.items() if size >= core}
         enough = min(max(grown.values()), self.score_of_all)
-        enough -= _TOLERANCE[task_of(outcome, 1.0).yardstick]
-        return next((size for size, score in grown.items() if score >= enough), 0)
-
-    def support(self) -> list[int]:
-        """Return the support columns, in order, as chosen on all rows."""
-        if not self.support_size:
+        enough -= _TOLERANCE[TASKS[likelihood.outcome.task].yardstick]
+        if not (most := next((size for size, score in grown.items() if score >= enough), 0)):
             return []
-        covariates = self.search.sample.likelihood.covariates
-        [reference] = references(self.search, covariates, [SETTINGS[self._setting]])
-        path = path_to(reference, self.search, covariates, np.arange(0), self.support_size)
-        return path.columns[path.core_size :]
+        [reference] = references(self.search, likelihood.covariates, [SETTINGS[self._setting]])
+        path = path_to(reference, self.search, likelihood.covariates, np.arange(0), most)
+        worth = path.unexplained[core:-1] > _UNEXPLAINED
+        return path.columns[core : core + int(worth.sum())]
 
 
 def cross_validated(
@@ -157,7 +156,11 @@ def cross_validated(
     def tried(fold: Fold) -> _Trial:
         train, test = np.sort(fold.train), np.sort(fold.test)
         sample = Sample(likelihood.take(train), train)
-        own = search(dictionary, sample, found.kept) if again else found.refitted(sample)
+        own = (
+            search(dictionary, sample, found.kept, thorough=False)
+            if again
+            else found.refitted(sample)
+        )
         models = references(own, likelihood.covariates, SETTINGS)
         core = sum(predictor_parts(own, likelihood.covariates))[:, test]
         others = np.array([model.predictor[:, test] for model in models])

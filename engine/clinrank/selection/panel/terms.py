@@ -115,11 +115,14 @@ class MatrixBlock:
     matrix: Matrix
     forms: Sequence[Form]
 
+    @cached_property
+    def _squares(self) -> Singles:
+        return self.matrix**2
+
     def sums(self, vectors: Singles) -> Singles:
         weights = np.ascontiguousarray(vectors[:, 0])
         if isinstance(self.matrix, np.ndarray):
-            squares = np.einsum("ij,ij,j->i", self.matrix, self.matrix, weights)
-            return np.column_stack([self.matrix @ vectors, squares])
+            return np.column_stack([self.matrix @ vectors, self._squares @ weights])
         sums = self.matrix @ vectors
         # An indicator has one value other than 0, so its square is a multiple of itself.
         return np.column_stack([sums, sums[:, 0] * self.matrix.data[self.matrix.indptr[:-1]]])
