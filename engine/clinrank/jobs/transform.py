@@ -19,7 +19,7 @@ def run(spec: TransformSpec, inputs: Inputs) -> Finished:
         detail = "That job selected no feature. Rank again with another `cutoff`, or with `keep`."
         raise InputError("nothing_selected", detail)
     with progress.stage("reading the table", 0.0, 0.7):
-        frame, new = reduced(inputs.source, selection, spec)
+        frame, new = reduced(inputs.source, selection, spec, inputs.limits)
         drift = check_drift(new.table, selection, spec)
     write_table(frame, spec.format, output)
     result = TransformResult(

@@ -4,127 +4,124 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clinrank.core import threads
-from clinrank.core.arrays import Bools, Floats, Ints, kernel
-from clinrank.core.sampling import mix_rows
-from clinrank.ingest.codes import count_codes, encode_numbers
+from clinrank.core.arrays import Floats, Ints
+from clinrank.core.outcome import Outcome
+from clinrank.core.sampling import row_hashes
+from clinrank.core.table import Column, Table
+from clinrank.ingest.names import Hint
+from clinrank.ingest.typed import Typed
+from clinrank.screening.columns import by_content, with_flags
 
-Hashes = NDArray[np.uint64]
-
-_QUICK_LOOK = 256
-# In nats: one pair of rows in a billion.
-_RARE_MATCH = 21
-_ROWS_IN_CACHE = 16_384
 _MOST_COLUMNS_VARIED = 40
 # How many chance matches in the whole table may be taken for copies.
 _FALSE_COPIES = 0.01
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Twins(NamedTuple):
-    """The rows that have an equal, and for each a number shared with its equals."""
+class Duplicates(NamedTuple):
+    # A hash of each row's values and outcome, without its keys.
+    hashes: Ints
+    # How many rows repeat an earlier one exactly, keys and all.
+    exact: int
+    # The rows that match another, and are too unusual to do so by chance.
+    copies: Ints
 
-    rows: Ints
-    cluster: Ints
+
+def find_duplicates(
+    typed: Typed, outcome: Outcome | None, keys: list[int], guess: bool
+) -> Duplicates:
+    """Count the rows that repeat and, if asked to `guess`, find the copies among them."""
+    described = np.flatnonzero(~typed.mask(keys))
+    outcomes = [] if outcome is None else [outcome.y, outcome.time]
+    about = [y.astype(np.float64) for y in outcomes if y is not None]
+    # Runs of adjacent columns are hashed where they lie, since picking them would copy the table.
+    runs = np.split(described, np.flatnonzero(np.diff(described) > 1) + 1)
+    blocks = [typed.values[run[0] : run[-1] + 1] for run in runs if len(run)]
+    hashes = _hashes([*blocks, *(y[None] for y in about)], typed.rows)
+    table = with_flags(typed)
+    flags = table.select(np.flatnonzero(table.sparse)) if typed.flags else None
+    if flags is not None:
+        hashes = hashes * _ODD + row_hashes(flags)
+    none = np.empty(0, np.int64)
+    if np.diff(np.sort(hashes)).all():
+        return Duplicates(hashes, 0, none)
+
+    equals = _count_equals(hashes, hashes)
+    twins = np.flatnonzero(equals > 1)
+    named = [at for at in keys if typed.hints.get(typed.names[at]) is not Hint.ROW]
+    whole = hashes[twins] + _hashes([typed.values[named][:, twins]], len(twins))
+    exact = len(twins) - len(np.unique(whole))
+    if not guess:
+        return Duplicates(hashes, exact, none)
+
+    # The surprise, in nats, of meeting a row's values again if the columns were independent.
+    columns = [typed.values[at] for at in by_content(typed, ~typed.mask(keys))] + about
+    _, firsts, cluster = np.unique(hashes[twins], return_index=True, return_inverse=True)
+    rows, others = twins[firsts], equals[twins[firsts]] - 1
+    surprise = np.zeros(len(rows))
+    bar = math.log(typed.rows**2 / 2 / _FALSE_COPIES)
+    for column in columns:
+        if surprise.min() <= 3 * bar:
+            sharing = _count_equals(column, column[rows])
+            surprise -= np.log((sharing - others) / (typed.rows - others))
+    if flags is not None and flags.flags is not None:
+        surprise -= np.log(np.diff(flags.flags.indptr).clip(1) / typed.rows) @ flags.flags[:, rows]
+    # Columns may be far from independent, as a patient's codes always are.
+    doubtful = rows[(surprise > bar) & (surprise <= 3 * bar)]
+    if len(doubtful) and (flags is not None or _near_misses_abound(doubtful, columns)):
+        bar *= 3
+    return Duplicates(hashes, exact, twins[surprise[cluster] > bar])
 
 
-NO_TWINS = Twins(np.empty(0, np.int64), np.empty(0, np.int64))
-
-
-def row_hashes(columns: list[Floats], rows: Ints | None = None) -> Hashes:
-    hashes = np.zeros(len(columns[0]) if rows is None else len(rows), np.uint64)
-
-    def mix(start: int, stop: int) -> None:
-        for low in range(start, stop, _ROWS_IN_CACHE):
-            span = slice(low, min(low + _ROWS_IN_CACHE, stop))
-            for column in columns:
-                part = column[span] if rows is None else column[rows[span]]
-                mix_rows(part.reshape(1, -1), hashes[span], 0, len(part))
-
-    threads.blocks(mix, len(hashes), work=len(columns) * len(hashes) * (len(hashes) > 50_000))
+def _hashes(blocks: list[Floats], rows: int) -> Ints:
+    hashes = np.zeros(rows, np.uint64)
+    for block in blocks:
+        table = Table([Column("")] * len(block), np.ascontiguousarray(block))
+        hashes = hashes * _ODD + row_hashes(table)
     return hashes
 
 
-def possible_twins(values: Floats, columns: Ints) -> Ints:
-    """The rows that match another in a few varied columns, which is cheap and rules out most."""
-    if not len(columns):
-        return NO_TWINS.rows
-    keys = row_hashes([values[column] for column in _enough_to_tell_apart(values, columns)])
-    # Sorting with each row's number in the low bits is several times quicker than `argsort`.
-    low_bits = np.uint64(2 ** len(keys).bit_length() - 1)
-    keys &= ~low_bits
-    keys |= np.arange(len(keys), dtype=np.uint64)
-    keys.sort()
-    equal = np.flatnonzero(keys[1:] ^ keys[:-1] <= low_bits)
-    found = np.zeros(len(keys), np.bool_)
-    found[keys[equal] & low_bits] = found[keys[equal + 1] & low_bits] = True
-    return np.flatnonzero(found)
-
-
-def _enough_to_tell_apart(values: Floats, columns: Ints) -> Ints:
-    """The most varied of the first columns, or all columns if those are not enough."""
-    first = columns[:_MOST_COLUMNS_VARIED]
-    surprise = _surprise_of_a_match(np.sort(values[first, :_QUICK_LOOK]))
-    order = np.argsort(-surprise)
-    enough = np.searchsorted(np.cumsum(surprise[order]), _RARE_MATCH) + 1
-    return first[order[:enough]] if enough <= len(first) else columns
-
-
-@kernel
-def _surprise_of_a_match(ordered: Floats) -> Floats:
-    """For each sorted column, in nats."""
-    pairs = np.ones(len(ordered))
-    for j, column in enumerate(ordered):
-        run = 0
-        for row in range(1, len(column)):
-            run = 0 if column[row] != column[row - 1] == column[row - 1] else run + 1
-            pairs[j] += 2 * run
-    return np.log(ordered.shape[1] ** 2 / pairs)
-
-
-def find_twins(columns: list[Floats], among: Ints) -> Twins:
-    codes, firsts = encode_numbers(row_hashes(columns, among))
-    cluster = codes.astype(np.int64)
-    repeated = count_codes(codes, len(firsts))[cluster] > 1
-    return Twins(among[repeated], cluster[repeated])
-
-
-def copies_among(twins: Twins, columns: list[Floats]) -> Twins:
-    """The twins whose values are too unusual to have come together twice."""
-    rows = len(columns[0])
-    bar = math.log(rows * rows / 2 / _FALSE_COPIES)
-    surprise = np.zeros(len(twins.rows))
-    own = np.bincount(twins.cluster)[twins.cluster]
-    for column in columns:
-        codes, firsts = encode_numbers(np.where(np.isnan(column), np.inf, column + 0.0))
-        sharing = count_codes(codes, len(firsts))[codes[twins.rows].astype(np.int64)]
-        surprise -= np.log((sharing - own + 1) / (rows - own + 1))
-        if surprise.min() > 3 * bar:
-            return twins
-    unusual = surprise > bar
-    # That sum takes the columns for independent, and they may be far from it.
-    if unusual.any() and _near_misses_abound(twins.rows[unusual], columns):
-        unusual = surprise > 3 * bar
-    return Twins(twins.rows[unusual], twins.cluster[unusual])
+def _count_equals(values: Floats | Ints, wanted: Floats | Ints) -> Ints:
+    """Return how often each wanted value occurs. A missing value equals another."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return counts[np.searchsorted(distinct, wanted)]
 
 
 def _near_misses_abound(rows: Ints, columns: list[Floats]) -> bool:
     """Where rows match by chance, many of them also match some other row in all but one column."""
-    whole = sum(_own_hashes(column, place) for place, column in enumerate(columns))
-    equals = _equals(np.asarray(whole), rows)
-    near: Bools = np.zeros(len(rows), np.bool_)
-    for place, column in enumerate(columns[:_MOST_COLUMNS_VARIED]):
-        near |= _equals(whole - _own_hashes(column, place), rows) > equals
+
+    def hashed(place: int) -> Ints:
+        return _hashes([columns[place][None]], len(columns[0])) * np.uint64(_ODD + 2 * place)
+
+    whole = sum(map(hashed, range(1, len(columns))), hashed(0))
+    equals, near = _count_equals(whole, whole[rows]), np.zeros(len(rows), bool)
+    for place in range(min(len(columns), _MOST_COLUMNS_VARIED)):
+        rest = whole - hashed(place)
+        near |= _count_equals(rest, rest[rows]) > equals
     return bool(near.mean() > 0.25)
 
 
-def _own_hashes(column: Floats, place: int) -> Hashes:
-    hashes = np.full(len(column), 2 * place + 1, np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mix_rows(column[None], hashes, 0, len(column))
-    return hashes
+def link_rows(keys: Floats | None, duplicates: Duplicates) -> Ints | None:
+    """Return a number for each row that it shares with its copies and with the rows of its key.
 
+    The numbers run from 0, whatever the rows' order. It is None if no two rows are linked.
+    """
+    hashes, copies, rows = duplicates.hashes, duplicates.copies, len(duplicates.hashes)
+    keyed = np.empty(0, np.int64) if keys is None else np.flatnonzero(~np.isnan(keys))
+    own = np.empty(0, np.int64) if keys is None else keys[keyed].astype(np.int64)
+    if not len(copies) and np.bincount(own, minlength=1).max() < 2:
+        return None
+    # Keyed rows come first, so that the keys alone decide their patients' numbers.
+    node = np.empty(rows, np.int64)
+    node[keyed], unkeyed = own, np.setdiff1d(np.arange(rows), keyed, assume_unique=True)
+    node[unkeyed[np.argsort(hashes[unkeyed])]] = own.max(initial=-1) + 1 + np.arange(len(unkeyed))
+    if len(copies):
+        from scipy.sparse import coo_array, csgraph
 
-def _equals(hashes: Hashes, rows: Ints) -> Ints:
-    ordered = np.sort(hashes)
-    return np.searchsorted(ordered, hashes[rows], "right") - np.searchsorted(ordered, hashes[rows])
+        order = copies[np.argsort(hashes[copies])]
+        same = np.diff(hashes[order]) == 0
+        edges = node[order[:-1][same]], node[order[1:][same]]
+        graph = coo_array((np.ones(same.sum()), edges), shape=(node.max() + 1,) * 2)
+        node = csgraph.connected_components(graph, directed=False)[1][node]
+    return (np.cumsum(np.bincount(node) > 0) - 1)[node]

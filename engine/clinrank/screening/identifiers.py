@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from clinrank.core.arrays import Floats
-from clinrank.ingest.codes import count_codes
-from clinrank.ingest.naming import Hint, is_measure
-from clinrank.ingest.preparation import fewest_rows_kept
+from clinrank.ingest.finding import Finding
+from clinrank.ingest.names import Hint, is_measure
+from clinrank.ingest.preparation import pools_every_level
 from clinrank.ingest.typed import Typed
-from clinrank.screening.finding import Finding
+from clinrank.screening.columns import count_distinct
 
 # With fewer rows, or fewer values, a measurement or a category may look like anything.
 _FEWEST_ROWS = 10
@@ -24,7 +24,7 @@ _QUICK_LOOK = 2048
 
 _PERSON = re.compile(r"[^\W\d_][^\W\d_'.\-]*+(?:(?:, ?|[ '.\-]+)[^\W\d_]++){1,4}\.?")
 _FIGURES = re.compile(r"[<>]? ?-?[\d.,]*\d( ?[/+'] ?\d+\"?| ?[a-z%°µ][^\d\s]*| \S+)?")
-_CODE = re.compile(r"0\d|[A-Z]\d|\d{7}")
+_CODE = re.compile(r"0\d|[A-Z]\d|\d{7}|\d{4,}/\d$")
 
 _DATE = Finding("date", "It holds dates or times. Derive an age or an interval from them.")
 _NAME = Finding("name", "It holds names or contact details.")
@@ -41,6 +41,7 @@ MIXED = Finding(
 
 
 def find_identifiers(typed: Typed) -> dict[int, Finding]:
+    """Return the columns whose values cannot be ranked, by their content and their names."""
     found = dict.fromkeys(_serial_numbers(typed), _SERIAL)
     for name, hint in typed.hints.items():
         if finding := _by_name(typed, typed.position[name], hint):
@@ -51,23 +52,12 @@ def find_identifiers(typed: Typed) -> dict[int, Finding]:
     return found | dict.fromkeys(typed.dates, _DATE)
 
 
-def distinct_values(typed: Typed, position: int) -> int:
-    if position in typed.distinct:
-        return typed.distinct[position]
-    ordered = np.sort(typed.values[position])[: typed.summary.present[position]]
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
-
-
-def repeats(typed: Typed, position: int) -> int:
-    return int(typed.summary.present[position]) - distinct_values(typed, position)
-
-
 def _by_name(typed: Typed, position: int, hint: Hint) -> Finding | None:
-    if hint in (Hint.DATE, Hint.FOLLOW_UP, Hint.TIME, Hint.CODE):
+    if hint in (Hint.DATE, Hint.CODE):
         return None
     if not typed.summary.whole[position] or typed.summary.high[position] < 1:
         return None
-    distinct, present = distinct_values(typed, position), typed.summary.present[position]
+    distinct, present = count_distinct(typed, position), typed.summary.present[position]
     mostly = distinct > max(present / 2, 2)
     if hint is Hint.ROW:
         return _ROW_NAMES if mostly and (distinct == present or position in typed.unnamed) else None
@@ -93,7 +83,10 @@ def _by_text(typed: Typed, position: int) -> Finding | None:
 
     coded = typed.names[position] in typed.hints or any(map(_CODE.match, sample))
     if distinct > _MANY_VALUES and not coded and most_match(_FIGURES):
-        return MIXED
+        # Codes have a few values that most rows share, and measurements do not.
+        sizes = np.sort(np.unique(typed.values[position], return_counts=True, equal_nan=False)[1])
+        if sizes[-5:].sum() < 0.7 * present:
+            return MIXED
     share = distinct / present
     words = sum(label.count(" ") + 1 for label in sample) / len(sample)
     if words >= 4 and (share > 0.5 or position in typed.opaque) and distinct >= _FEWEST_PATIENTS:
@@ -102,19 +95,18 @@ def _by_text(typed: Typed, position: int) -> Finding | None:
     unique = share >= 0.9 and (present >= _FEWEST_ROWS or distinct == typed.rows)
     hint = typed.hints.get(typed.names[position])
     many = hint is Hint.OTHER_ID or share > 0.5 or distinct >= _MANY_PATIENTS
-    scattered = many and distinct > _MANY_VALUES and hint is not Hint.CODE
-    if unique or position in typed.opaque or (scattered and _all_rare(typed, position)):
+    scattered = many and hint is not Hint.CODE and position not in typed.opaque
+    if (
+        unique
+        or position in typed.opaque
+        or (scattered and pools_every_level(typed.values[position], distinct))
+    ):
         return _NAME if most_match(_PERSON) else _UNIQUE
     return None
 
 
-def _all_rare(typed: Typed, position: int) -> bool:
-    """No level would survive pooling."""
-    sizes = count_codes(typed.values[position], typed.distinct[position])
-    return bool(sizes.max() < fewest_rows_kept(sizes.sum()))
-
-
 def _serial_numbers(typed: Typed) -> list[int]:
+    """Return the columns of whole numbers that are record numbers, whatever they are called."""
     present, low, high, whole = typed.summary
     span = high - low + 1
     dense = (present * present / 2 >= _EXPECTED_TIES * span) | (span == present)

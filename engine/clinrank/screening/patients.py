@@ -1,159 +1,299 @@
-"""Finds the column that tells which rows belong to one patient."""
+"""Finds which rows belong to one patient.
+
+A key that is named for the patient is believed. Any other column, or the stem of an identifier,
+is the patient if its rows are far more alike than chance, by intraclass correlation.
+"""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
+from scipy.special import fdtrc
 
-from clinrank.core.arrays import Bools, Floats, Ints, kernel
-from clinrank.core.vocabulary import word_set
-from clinrank.ingest.codes import number_keys
-from clinrank.ingest.naming import Hint, is_measure, words_of
+from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.outcome import Outcome
+from clinrank.core.vocabulary import means_no_number, words
+from clinrank.ingest.names import Hint, is_measure, is_site, words_of
 from clinrank.ingest.typed import Typed
-from clinrank.screening.identifiers import distinct_values, repeats
-from clinrank.screening.suspects import spread_out
+from clinrank.screening.columns import by_content, count_distinct, sample_of
+from clinrank.stats.ranks import midranks
 
-_FEWEST_PATIENTS, _FEWEST_UNNAMED = 20, 50
+_FEWEST_KEYED, _FEWEST_UNNAMED = 10, 20
 _MOST_ROWS_EACH, _MOST_VISITS = 200, 30
-_COLUMNS_COMPARED, _PAIRS_COMPARED = 30, 40
-_SIX_DIGITS = 1e5
-_KEY_SHAPE = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}|(?=.*\d{3})[A-Z0][\w/-]+")
-_BIRTH = re.compile("birth|dob", re.IGNORECASE)
-_NOT_PEOPLE = word_set(
-    "hospital site centre center clinic ward unit provider doctor physician surgeon practice"
-    " diagnosis diag dx drug product procedure region county area batch plate type race ethnicity"
-)
+_MOST_CANDIDATES, _COLUMNS_COMPARED, _ROWS_COMPARED = 30, 300, 2_000
+# The intraclass correlation at which a column counts as alike within a patient. A category or a
+# number needs more than a key, as related columns follow it. See benchmarks/screening.py.
+_ALIKE_BY_KEY, _ALIKE_BY_CATEGORY, _FIXED = 0.45, 0.7, 0.85
+_PLACEHOLDER = re.compile(r"0+|9{3,}|-\d+|none|anonymous", re.IGNORECASE)
+_WORDS = {
+    name: words(f"screening.{name}") for name in ("not_people", "plain_keys", "birth", "unchanging")
+}
+_SEPARATOR = r"[\W_]"
 
 
-def find_patient_column(typed: Typed, keys: list[int], features: Bools) -> int | None:
-    """`keys` are the identifiers. One that the name does not settle must behave like a patient."""
-    hint_of = {position: typed.hints.get(typed.names[position]) for position in keys}
-    if named := [position for position in keys if hint_of[position] is Hint.PATIENT]:
-        complete = [p for p in named if 2 * typed.summary.present[p] > typed.rows] or named
-        return min(complete, key=lambda p: (-repeats(typed, p), typed.names[p]))
-    others = {*keys, *typed.distinct} - typed.unnamed - typed.dates
-    people = [p for p in others if _may_be_people(typed, p, p in keys)]
-    people += [p for p in typed.dates if _BIRTH.search(typed.names[p])]
-    repeated = {p: repeats(typed, p) for p in people}
-    for position in sorted(repeated, key=lambda p: (-repeated[p], typed.names[p])):
-        name = typed.names[position]
-        # ID2 is a gene.
-        record = hint_of.get(position) is Hint.RECORD and not re.search(r"\d", name)
-        plain = record and set(words_of(name)) <= {"id", "record", "case", "study", "uuid"}
-        if repeated[position] and (plain or _rows_are_alike(typed, position, features)):
-            return position
-    numbered = _numbered_like_patients(typed, features)
-    return next((p for p in numbered if _rows_are_alike(typed, p, features, strict=True)), None)
+class Patients(NamedTuple):
+    """Each row's patient, as a number that ignores the rows' order, or NaN if it is unknown."""
+
+    numbers: Floats
+    positions: list[int]
+    # False if the columns are measurements, which stay ranked.
+    keyed: bool = True
+    # True if only a part of the column's values tells the patient.
+    stem: bool = False
 
 
-def find_fixed_trait(typed: Typed, features: Bools) -> int | None:
-    """Where the key was removed: a fine measurement whose equal rows share other values too."""
-    # So many rows hold some fifty pairs of one patient's, even at two visits each.
-    rows = spread_out(np.arange(typed.rows), max(int(10 * typed.rows**0.5), 400))
-    first = _tied_together(typed, by_content(typed, features & ~typed.mask(typed.distinct)), rows)
-    look = typed.values[first[:, None], rows]
-    codes, _, distinct = number_keys(look.view(np.uint64))
-    varied = distinct >= _FEWEST_PATIENTS
-    suspects = first[varied][_shared_with_equals(look[varied], codes[varied]) >= 2].tolist()
-    sizes_of = {
-        p: np.unique(typed.values[p], return_counts=True, equal_nan=False)[1] for p in suspects
-    }
-    for position in sorted(suspects, key=lambda position: -len(sizes_of[position])):
-        sizes = sizes_of[position]
-        visits = _FEWEST_UNNAMED <= len(sizes) <= typed.rows / 1.5 and sizes.max() <= _MOST_VISITS
-        if visits and _rows_are_alike(typed, position, features, strict=True):
-            return position
+def named_patients(typed: Typed, positions: list[int]) -> Patients:
+    """Return the patients that these columns give together."""
+    return Patients(_combined([_key_numbers(typed, at) for at in positions]), positions)
+
+
+def find_patients(
+    typed: Typed, outcome: Outcome | None, keys: list[int], features: Bools
+) -> Patients | None:
+    """Return the patients, going by the identifiers in `keys` or by any other column."""
+    compared = by_content(typed, features)[:_COLUMNS_COMPARED]
+    strata = None if outcome is None else outcome.strata
+    by_name = sorted(keys, key=typed.names.__getitem__)
+    hints = {at: typed.hints.get(typed.names[at]) for at in by_name}
+    if named := [at for at in by_name if hints[at] is Hint.PATIENT]:
+        complete = [at for at in named if 2 * typed.summary.present[at] > typed.rows] or named
+        found = max((named_patients(typed, [at]) for at in complete), key=_repeats)
+        if _repeats(found):
+            return found
+    for candidate, bar in _candidates(typed, by_name, features):
+        if not _repeats(candidate) or (strata is not None and is_fixed(candidate.numbers, strata)):
+            continue
+        others = compared[~np.isin(compared, candidate.positions)]
+        if not bar or _rows_are_alike(typed, outcome, candidate, others, bar):
+            return candidate
+    return found if named else None
+
+
+def find_centre(typed: Typed, patients: Patients, features: Bools) -> Patients | None:
+    """Return the patients by centre and id, if the ids start again in each centre.
+
+    Rows that share only the id are then strangers, and those that share both are one person.
+    """
+    if len(patients.positions) > 1 or not patients.keyed or not _repeats(patients):
+        return None
+    compared = by_content(typed, features & ~typed.mask(patients.positions))[:_COLUMNS_COMPARED]
+    rows = returning_rows(patients.numbers)
+    ids, (present, low, high, whole) = patients.numbers[rows], typed.summary
+    few = whole & (present == typed.rows) & (high > low) & (high - low < typed.rows / 4)
+    places = [at for at in np.flatnonzero(few).tolist() if is_site(typed.names[at])]
+    for at in list(dict.fromkeys([*places, *by_content(typed, few).tolist()]))[:_MOST_CANDIDATES]:
+        pairs = _combined([ids, typed.values[at, rows]])
+        firsts = np.unique(pairs, return_index=True)[1]
+        if len(firsts) < 1.3 * len(np.unique(ids)) or (
+            len(firsts) == len(rows) and at not in places
+        ):
+            continue
+        values = midranks(typed.values[compared[compared != at, None], rows])
+        apart = intraclass(values[:, firsts], ids[firsts])[0].max(initial=0) < _ALIKE_BY_KEY
+        fixed = np.count_nonzero(intraclass(values, pairs)[0] > _FIXED)
+        if apart and (at in places or fixed >= 2):
+            return named_patients(typed, [at, *patients.positions])
     return None
 
 
-def by_content(typed: Typed, chosen: Bools) -> Ints:
-    """Return the chosen positions in an order that owes nothing to the columns' names."""
-    positions = np.flatnonzero(chosen)
-    return positions[np.lexsort([part[positions] for part in typed.summary])]
+def _candidates(typed: Typed, keys: list[int], features: Bools) -> Iterator[tuple[Patients, float]]:
+    """Yield each grouping that might be the patients, with how alike its rows must then be."""
+    present, low, high, whole = typed.summary
+    fewest = max(_FEWEST_UNNAMED, typed.rows / _MOST_ROWS_EACH)
+    people = [at for at in keys if at not in typed.dates and not _names(typed, at, "not_people")]
+    births = [at for at in sorted(typed.dates) if _names(typed, at, "birth")]
+    keyed = [named_patients(typed, [at]) for at in people + births if _has_repeats(typed, at)]
+    for candidate in sorted(keyed, key=_repeats, reverse=True):
+        name = typed.names[candidate.positions[0]]
+        plain = set(words_of(name)) <= _WORDS["plain_keys"] and not re.search(r"\d", name)
+        yield candidate, 0 if plain and typed.hints.get(name) is Hint.RECORD else _ALIKE_BY_KEY
+    for at in people:
+        stems = [Patients(stem, [at], stem=True) for stem in _stems(typed, at)]
+        for candidate in sorted(stems, key=_repeats, reverse=True):
+            yield candidate, _ALIKE_BY_KEY
+
+    text = typed.mask(typed.distinct)
+    series = whole & (present == typed.rows) & (low >= 0) & (high - low + 1 >= fewest)
+    series &= text | (high - low < present) | (low >= 1e5)
+    for at in by_content(typed, series & features)[::-1][:_MOST_CANDIDATES].tolist():
+        name, span = typed.names[at], high[at] - low[at] + 1
+        coded = typed.hints.get(name) is Hint.CODE or is_site(name)
+        if coded or is_measure(name) or _names(typed, at, "not_people"):
+            continue
+        if text[at]:
+            serial = all(re.search(r"\d", label) for label in typed.samples[at])
+            yield named_patients(typed, [at]), _ALIKE_BY_KEY if serial else _ALIKE_BY_CATEGORY
+        # Numbers in a series have a spread of 0.29 of their range, and a bell curve has half that.
+        elif low[at] >= 1e5 or typed.values[at].std() > span / 4:
+            if count_distinct(typed, at) >= max(fewest, 0 if low[at] >= 1e5 else 0.75 * span):
+                yield named_patients(typed, [at]), _ALIKE_BY_CATEGORY
+    for at in _fixed_traits(typed, by_content(typed, features & ~text)):
+        yield Patients(_combined([typed.values[at]]), [at], keyed=False), _FIXED
 
 
-def _tied_together(typed: Typed, positions: Ints, rows: Ints) -> Ints:
-    """Return the varied columns whose pairs of equal rows are most often equal in others too."""
+def _rows_are_alike(
+    typed: Typed, outcome: Outcome | None, candidate: Patients, others: Ints, bar: float
+) -> bool:
+    """Tell whether many columns vary far less within the candidate's groups than between them."""
+    sizes = np.bincount(candidate.numbers[~np.isnan(candidate.numbers)].astype(np.int64))
+    groups, position = np.count_nonzero(sizes), candidate.positions[0]
+    if groups < _FEWEST_KEYED or (
+        not candidate.keyed and (groups < 50 or sizes.max() > _MOST_VISITS)
+    ):
+        return False
+    rows = returning_rows(candidate.numbers)
+    numbers = candidate.numbers[rows]
+    alike, smooth = intraclass(midranks(typed.values[others[:, None], rows]), numbers)
+    if position not in typed.distinct and typed.names[position] not in typed.hints:
+        # Other columns are alike at one value of a measurement too, but follow it smoothly.
+        alike[smooth] = 0
+    # A site has columns of its own too, but within it there are both sexes and all ages.
+    crowded = sizes.sum() > 10 * groups
+    personal = [
+        _names(typed, at, "unchanging") or (crowded and words_of(typed.names[at]) == ["age"])
+        for at in others.tolist()
+    ]
+    if any(personal) and alike[personal].max() < _ALIKE_BY_KEY:
+        return False
+    if candidate.keyed and outcome is not None and is_fixed(outcome.y[rows], numbers):
+        bar /= 2
+    needed = min(len(others) / 4, 4 + len(others) / 100)
+    if crowded and not any(personal):
+        needed = len(others) / 2
+    return bool(np.count_nonzero(alike > bar) >= max(needed, 2))
+
+
+def intraclass(values: Floats, groups: Floats) -> tuple[Floats, Bools]:
+    """Return each column's one-way intraclass correlation, or 0 if chance could give it, and
+    whether its means change smoothly from each group to the next."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    present = ~np.isnan(values[:, order])
+    cells = np.where(present, values[:, order], 0)
+    sizes = np.add.reduceat(present, starts, axis=1, dtype=np.int64)
+    rows, filled = sizes.sum(axis=1), np.count_nonzero(sizes, axis=1)
+    with np.errstate(all="ignore"):
+        cells = (cells - (cells.sum(axis=1) / rows)[:, None]) * present
+        means = np.add.reduceat(cells, starts, axis=1) / np.maximum(sizes, 1)
+        total, between = (cells**2).sum(axis=1), (sizes * means**2).sum(axis=1)
+        within = np.maximum(total - between, 0) / (rows - filled)
+        chance = fdtrc(filled - 1, rows - filled, between / (filled - 1) / within)
+        # A flag with a few ones can have them all in one group by chance.
+        spread = total**2 / (cells**4).sum(axis=1) >= 10
+        correlation = np.where(spread & (chance < 1e-4), 1 - within * (rows - 1) / total, 0)
+        smooth = (np.diff(means) ** 2).sum(axis=1) < (means**2).sum(axis=1)
+    return correlation, smooth
+
+
+def returning_rows(numbers: Floats) -> Ints:
+    """Return the rows of a sample of the groups that have several."""
+    known = np.flatnonzero(~np.isnan(numbers))
+    group = numbers[known].astype(np.int64)
+    sizes = np.bincount(group)
+    returning = np.flatnonzero(sizes > 1)
+    wanted = max(int(_ROWS_COMPARED / sizes[returning].mean()), 2 * _FEWEST_UNNAMED)
+    return sample_of(known[np.isin(group, sample_of(returning, wanted))], 2 * _ROWS_COMPARED)
+
+
+def _stems(typed: Typed, position: int) -> Iterator[Floats]:
+    """Yield the groups that a part of an identifier gives, as `S01` does in `rec_S01_3`."""
+    values, (present, low, high, _) = typed.values[position], typed.summary
+    if position not in typed.distinct:
+        # In 10103, the last digits may count patient 101's visits. They then leave gaps.
+        if high[position] - low[position] > 1.5 * present[position]:
+            shortened = [values // 10**digits for digits in (1, 2, 3)]
+            for stem, step in zip(shortened, (10, 100, 1000), strict=True):
+                if np.nanmean(values - stem * step <= 1) > 0.1 + 2 / step:
+                    yield _combined([stem])
+        return
+    labels, samples = _labels(typed, position), pl.Series(typed.samples[position])
+    parts = int(np.median(samples.str.count_matches(_SEPARATOR)))
+    piece = rf"[^\W_]*{_SEPARATOR}"
+    patterns = [rf"^((?:{piece}){{{count}}})" for count in range(1, min(parts, 8) + 1)]
+    patterns += [rf"^(?:{piece}){{{count}}}(.*)" for count in range(1, min(parts, 2) + 1)]
+    for pattern in (*patterns, r"^(.*\d)[^\W\d_]+\d*(?:\.\w+)?$"):
+        if 2 * samples.str.contains(pattern).sum() > len(samples):
+            stems = labels.str.extract(pattern).fill_null(labels)
+            if _FEWEST_KEYED <= stems.n_unique() < 0.9 * len(labels):
+                yield _lookup(values, stems.rank("dense").to_numpy() - 1.0)
+
+
+def _fixed_traits(typed: Typed, positions: Ints) -> list[int]:
+    """Return the fine measurements whose pairs of equal rows are often equal in others too."""
+    # So many rows hold some fifty pairs of one patient's, even at two visits each.
+    rows = sample_of(np.arange(typed.rows), max(int(10 * typed.rows**0.5), 400))
     look = typed.values[positions[:, None], rows]
     steps = np.diff(np.sort(look))
-    tied = ((steps > 0).sum(axis=1) >= _FEWEST_PATIENTS - 1) & ((steps == 0).sum(axis=1) >= 5)
+    ties, distinct = (steps == 0).sum(axis=1), (steps > 0).sum(axis=1) + 1
+    most = len(rows) ** 2 / 2 * _MOST_VISITS / typed.rows
+    tied = (distinct >= 50) & (ties >= 10) & (ties < most)
     order = np.argsort(look[tied], kind="stable")
     column, place = np.nonzero(steps[tied] == 0)
     pairs = order[column, place] * len(rows) + order[column, place + 1]
-    _, pair, columns = np.unique(pairs, return_inverse=True, return_counts=True)
-    score = np.bincount(column, columns[pair]) / np.bincount(column)
-    return positions[tied][np.argsort(-score, kind="stable")[:_COLUMNS_COMPARED]]
+    _, pair, sharing = np.unique(pairs, return_inverse=True, return_counts=True)
+    score = np.bincount(column, sharing[pair]) / np.bincount(column)
+    best = [at for at in np.argsort(-score, kind="stable")[:10] if score[at] > 1.8]
+    return sorted(positions[tied][best].tolist(), key=lambda at: -count_distinct(typed, at))
 
 
-@kernel
-def _shared_with_equals(values: Floats, codes: Floats) -> Ints:
-    """For each column, how many others often match where it does, going by the first such rows."""
-    shared = np.zeros(len(values), np.int64)
-    for j in range(len(values)):
-        seen, matches = np.full(values.shape[1], -1), np.zeros(len(values))
-        for row, code in enumerate(codes[j]):
-            earlier, seen[int(code)] = seen[int(code)], row
-            if earlier >= 0 and values[j, row] == values[j, earlier]:
-                stranger = (row + len(seen) // 2) % len(seen)
-                for other, column in enumerate(values):
-                    matches[other] += column[earlier] == column[row] != column[stranger]
-                if matches[j] >= _PAIRS_COMPARED:
-                    break
-        for count in matches:
-            shared[j] += count > 0.4 * matches[j]
-    return shared - 1
+def _key_numbers(typed: Typed, position: int) -> Floats:
+    """Number a key's values from 0. A placeholder for unidentified patients gives NaN."""
+    values, labels = typed.values[position], _labels(typed, position)
+    if position in typed.opaque and len(labels):
+        values = _lookup(values, labels.str.to_lowercase().rank("dense").to_numpy() - 1.0)
+    numbers = _combined([values])
+    sizes = np.bincount(numbers[~np.isnan(numbers)].astype(np.int64))
+    if len(sizes) > 1:
+        commonest = numbers == sizes.argmax()
+        value = typed.values[position][commonest.argmax()]
+        label = labels[int(value)] if len(labels) else f"{value:.0f}"
+        heaped = sizes.max() > 2 * np.partition(sizes, -2)[-2]
+        from_zero = label == "0" and ("1" in labels if len(labels) else 1 in values)
+        if means_no_number(label) or (heaped and not from_zero and _PLACEHOLDER.fullmatch(label)):
+            numbers[commonest] = np.nan
+    return numbers
 
 
-def _numbered_like_patients(typed: Typed, features: Bools) -> Iterator[int]:
-    """Columns under any name whose whole numbers repeat, and fill their range or are long."""
-    present, low, high, whole = typed.summary
-    span, fewest = high - low + 1, max(_FEWEST_UNNAMED, typed.rows / _MOST_ROWS_EACH)
-    fits = whole & (present == typed.rows) & (low >= 0) & (span >= fewest)
-    fits &= features & ((span < present) | (low >= _SIX_DIGITS)) & ~typed.mask(typed.distinct)
-    for position in by_content(typed, fits)[:_COLUMNS_COMPARED].tolist():
-        name, long = typed.names[position], low[position] >= _SIX_DIGITS
-        # Numbers in a series have a spread of 0.29 of their range, and a bell has half that.
-        if long or typed.values[position].std() > span[position] / 4:
-            least = fewest if long else max(fewest, 0.75 * span[position])
-            repeated = least <= distinct_values(typed, position) < 0.9 * typed.rows
-            if repeated and not is_measure(name) and _NOT_PEOPLE.isdisjoint(words_of(name)):
-                yield position
+def _labels(typed: Typed, position: int) -> pl.Series:
+    """Return the texts that a column's values index, or none if it holds numbers."""
+    if position in typed.spellings:
+        return typed.spellings[position].str.strip_chars()
+    return pl.Series(typed.recipes[position].levels, dtype=pl.String)
 
 
-def _may_be_people(typed: Typed, position: int, is_key: bool) -> bool:
-    name = typed.names[position]
-    if is_key:  # a `Hospital No` that few rows share is the patient's
-        return _NOT_PEOPLE.intersection(words_of(name)) <= {"hospital"}
-    if typed.distinct[position] < max(_FEWEST_PATIENTS, typed.rows / _MOST_ROWS_EACH):
-        return False
-    hint = typed.hints.get(name)
-    if hint is Hint.CODE or not _NOT_PEOPLE.isdisjoint(words_of(name)):
-        return False
-    return hint is Hint.OTHER_ID or all(map(_KEY_SHAPE.fullmatch, typed.samples[position]))
+def _lookup(codes: Floats, table: Floats) -> Floats:
+    return np.append(table, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
 
-def _rows_are_alike(typed: Typed, position: int, features: Bools, strict: bool = False) -> bool:
-    """Whether many features vary far less among the rows of one value than among all rows.
+def _combined(columns: list[Floats]) -> Floats:
+    """Number the combinations of the columns' values from 0, with NaN where any is missing."""
+    numbers, known = np.zeros(len(columns[0])), ~np.isnan(np.sum(columns, axis=0))
+    for place, column in enumerate(columns):
+        codes = np.unique(column[known], return_inverse=True)[1]
+        if place:
+            codes = np.unique(numbers[known] * len(codes) + codes, return_inverse=True)[1]
+        numbers[known] = codes
+    return np.where(known, numbers, np.nan)
 
-    They do so along a measurement too, but smoothly. `strict` is for a column that may be one.
-    """
-    known = ~np.isnan(typed.values[position])
-    patient = np.unique(typed.values[position][known], return_inverse=True)[1]
-    # An outlier on a row of its own would make all the other rows look alike.
-    returning = np.bincount(patient)[patient] > 1
-    others = [p for p in by_content(typed, features)[:300] if p != position]
-    alike = 0
-    for other in others:
-        values = typed.values[other][known]
-        present = ~np.isnan(values) & returning
-        values, owner = values[present], patient[present]
-        sizes = np.bincount(owner)
-        freedom = len(values) - np.count_nonzero(sizes)
-        if freedom >= _FEWEST_PATIENTS:
-            means = np.bincount(owner, values) / np.maximum(sizes, 1)
-            within, steps = values - means[owner], np.diff(means[sizes > 0])
-            smooth = strict and steps @ steps < len(steps) * values.var()
-            alike += (
-                within @ within / freedom < (0.15 if strict else 0.3) * values.var() and not smooth
-            )
-    return alike >= max(2, min(len(others) / 4, 4 + len(others) / 100))
+
+def _repeats(patients: Patients) -> int:
+    known = patients.numbers[~np.isnan(patients.numbers)].astype(np.int64)
+    return len(known) - int(np.count_nonzero(np.bincount(known)))
+
+
+def _has_repeats(typed: Typed, position: int) -> bool:
+    return count_distinct(typed, position) < typed.summary.present[position]
+
+
+def is_fixed(values: Floats, groups: Ints | Floats) -> bool:
+    """Tell whether the values seldom differ within a group."""
+    order = np.argsort(groups, kind="stable")
+    neighbours = np.diff(groups[order]) == 0
+    return bool(np.sum(np.diff(values[order])[neighbours] != 0) < 0.02 * neighbours.sum())
+
+
+def _names(typed: Typed, position: int, what: str) -> bool:
+    """Tell whether a column's name has a word of this list in the vocabulary."""
+    return not _WORDS[what].isdisjoint(words_of(typed.names[position]))

@@ -12,13 +12,14 @@ from clinrank.core.privacy import public_levels
 from clinrank.core.table import Table
 from clinrank.ingest.preparation import Preparation
 from clinrank.ingest.recipe import ColumnRecipe
+from clinrank.ingest.target import OutcomeRecipe
 from clinrank.loading.dataset import Dataset
 from clinrank.methods.projection import Projection
 from clinrank.models.stored import StoredModel
 from clinrank.screening.summary import ColumnSummary, summarise
 from clinrank.selection.panel.model import PanelModel
 
-# Raise this when an earlier release would apply the stored form wrongly. Every form must still open.
+# Raise this when an earlier release would apply the stored form wrongly. Old forms must still open.
 VERSION = 2
 
 
@@ -39,6 +40,8 @@ class Selection(BaseModel):
     # How each column was typed, and what it looked like.
     recipes: dict[str, ColumnRecipe] = {}
     summaries: dict[str, ColumnSummary] = {}
+    # With a model: how to find the outcome in another table, to validate the model there.
+    outcome: OutcomeRecipe | None = None
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
@@ -105,7 +108,8 @@ class Selection(BaseModel):
                     table.columns[position], table.column(position), outcome
                 )
         fields = {"version": VERSION, "recipes": recipes, "summaries": summaries}
-        return self.model_copy(update=fields)
+        modelled = dataset.outcome_recipe if self.model or self.panel else None
+        return self.model_copy(update={**fields, "outcome": modelled})
 
     def apply(self, table: Table) -> Table:
         """Return the reduced table, from one that has the inputs, neither pooled nor filled."""

@@ -1,7 +1,7 @@
 """Reads a new table as a fitted job's own was read, checks it for drift, and reduces it."""
 
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -9,14 +9,14 @@ from pydantic import Field
 
 from clinrank.core import progress
 from clinrank.core.errors import InputError
+from clinrank.core.limits import Limits
 from clinrank.core.schema import JobSpec, Notice, Result
 from clinrank.core.table import Table
-from clinrank.core.warnings import Remarks
 from clinrank.ingest.events.spec import EventCounts, Events
 from clinrank.ingest.spec import Names
 from clinrank.io.options import ReadOptions
 from clinrank.io.spreadsheet import write_csv
-from clinrank.loading.dataset import load_as
+from clinrank.loading.new_table import NewTable, load_as
 from clinrank.screening.drift import find_changes
 from clinrank.selection.selection import Selection
 
@@ -30,9 +30,11 @@ class NewTableSpec(JobSpec):
     """How a table of new patients is read, and its output written."""
 
     format: Format = "csv"
+    """The output's format. Parquet is far smaller for flags."""
     passthrough: Names = []
     """Key columns to copy into the output as they are."""
     read: ReadOptions = ReadOptions()
+    """Overrides of what is otherwise worked out from the file."""
     on_drift: Literal["fail", "warn"] = "fail"
     """What to do if a column no longer looks as it did in the fitted table."""
     events: Events | None = None
@@ -94,29 +96,13 @@ def check_drift(table: Table, selection: Selection, spec: NewTableSpec) -> list[
     ]
 
 
-class NewTable(NamedTuple):
-    table: Table
-    copies: pl.DataFrame
-    sha256: str | None
-    warnings: list[Notice]
-    events: list[EventCounts]
-
-
-def read_new(
-    source: Any, selection: Selection, names: list[str], keys: list[str], spec: NewTableSpec
-) -> NewTable:
-    """Return these columns of a new table, typed as they were fitted, and a copy of its keys."""
-    remarks, recipes = Remarks(), {name: selection.recipes[name] for name in names}
-    table, copies, sha256 = load_as(source, recipes, spec.read, keys, remarks)
-    return NewTable(table, copies, sha256, remarks.warnings(), [])
-
-
 def reduced(
-    source: Any, selection: Selection, spec: TransformSpec
+    source: Any, selection: Selection, spec: TransformSpec, limits: Limits | None = None
 ) -> tuple[pl.DataFrame, NewTable]:
-    """Return the key columns and the selection's outputs, in the input's row order."""
-    keys = [name for name in dict.fromkeys(spec.passthrough) if name not in selection.outputs]
-    new = read_new(source, selection, selection.inputs, keys, spec)
+    """Return the key columns and the selection's outputs, in the input's order, and the input."""
+    keys = [name for name in spec.passthrough if name not in selection.outputs]
+    recipes = {name: selection.recipes[name] for name in selection.inputs}
+    new = load_as(source, recipes, spec.read, keys, limits or Limits(), events=spec.events)
     table = selection.apply(new.table)
     return pl.DataFrame([*new.copies, *(_series(table, at) for at in range(table.width))]), new
 
