@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from clinrank.evaluation import evaluate
+from clinrank.evaluation import evaluate, verdicts
 from clinrank.evaluation.choice import borda_order, scott_knott
 from clinrank.models import METRICS
 from clinrank.models.pairs import ranking_sums
@@ -112,3 +112,50 @@ def test_verdict_against_all_features(rows, columns, cutoff, verdict):
     result = evaluate(cohort(rows, columns), "y", **QUICK, cutoffs=[cutoff])
     assert result.comparison.verdict == verdict
     assert result.comparison.baseline.method is None
+
+
+def test_verdicts_are_monotone_in_the_loss():
+    judged = [
+        (gain, verdicts.verdict(gain, gain - reach, gain + reach))
+        for gain in np.linspace(-0.1, 0.1, 81)
+        for reach in (0.001, 0.004, 0.01, 0.05)
+    ]
+    worse, as_good = ([g for g, found in judged if found == name] for name in ("worse", "as_good"))
+    assert max(worse) < min(as_good)
+
+
+def test_the_fewest_columns_win_although_a_large_table_shows_a_tiny_loss():
+    frame = cohort(20_000, 4, effect=2)
+    frame["x003"] += 0.07 * frame["y"] * 2
+    spec = QUICK | {"cutoffs": ["1", "3"]}
+    result = evaluate(frame, "y", **spec)
+    assert evaluate(frame, "y", **spec, prefer="vote").best.method is None
+    assert result.best.selected == ["x000", "x001", "x002"]
+    assert result.best.label == result.comparison.selection.label
+    assert result.best.label == "Linear discriminant analysis on the top 3 by anova_f"
+    assert [(len(each.selected), each.cluster) for each in result.variants] == [
+        (3, 1),
+        (4, 1),
+        (1, 2),
+    ]
+    for each in result.variants:
+        auc = each.metrics["roc_auc"]
+        assert auc.mean - 0.01 < auc.ci_low < auc.mean < auc.ci_high
+
+
+def test_a_single_split_prefers_fewer_columns_only_if_they_do_as_well():
+    spec = QUICK | {"cutoffs": ["1", "3"], "validation": {"scheme": "holdout"}}
+    assert evaluate(cohort(3000), "y", **spec).best.cutoff == "3"
+
+
+def test_all_columns_are_not_compared_with_themselves():
+    assert evaluate(cohort(), "y", **QUICK, cutoffs=["all", "6"]).comparison is None
+    comparison = evaluate(cohort(1000), "y", **QUICK, cutoffs=["all", "1"]).comparison
+    assert (comparison.selection.cutoff, comparison.verdict) == ("1", "worse")
+
+
+def test_a_winner_whose_risks_are_too_extreme_is_said_to_be_so():
+    frame = cohort(1000, 12)
+    frame.iloc[:, 3:12] = 0.2 * frame.iloc[:, 3:12] + frame[["x000"]].to_numpy()
+    spec = QUICK | {"classifiers": ["naive_bayes"], "cutoffs": ["all"]}
+    assert "poorly_calibrated" in [each.code for each in evaluate(frame, "y", **spec).warnings]

@@ -31,7 +31,7 @@ from clinrank.evaluation.result import (
 from clinrank.evaluation.running import Failure, FoldResult, Trial
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.evaluation.subsets import Training
-from clinrank.evaluation.verdicts import chance_warning, compare_with_baseline
+from clinrank.evaluation.verdicts import calibration_warning, chance_warning, compare_with_baseline
 from clinrank.models.fitted import FittedModel, ModelError
 from clinrank.models.metrics import mean_of_known, metrics_for
 from clinrank.models.stored import StoredModel
@@ -61,7 +61,8 @@ def combine(plan: Plan, results: Sequence[FoldResult]) -> tuple[EvaluateResult, 
     derives = np.array([selections[key.selector].projection is not None for key in keys])
     reduces = derives | (np.maximum(sizes, board.sizes) < dataset.table.width)
     cluster_on, *vote_on = board.criteria
-    warnings = chance_warning(board, task) + _warnings(plan, len(failures), large_folds)
+    warnings = chance_warning(board, task) or calibration_warning(best)
+    warnings += _warnings(plan, len(failures), large_folds)
     result = EvaluateResult(
         **dict(dataset.report) | {"warnings": dataset.report.warnings + warnings},
         missing={

@@ -6,12 +6,14 @@ from typing import Literal
 from clinrank.core.arrays import Bools
 from clinrank.core.schema import Notice
 from clinrank.evaluation.resampling import Z_95
-from clinrank.evaluation.result import BaselineComparison, VariantName
+from clinrank.evaluation.result import BaselineComparison, BestVariant, VariantName
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.models import METRICS
 from clinrank.models.tasks import PredictionTask
 
 MARGIN = 0.02
+# A calibration slope outside this range moves a risk enough to change a decision.
+_USUAL_SLOPES = 0.8, 1.25
 _WORDS = {
     "better": "The selection does better than all features",
     "as_good": "The selection does as well as all features",
@@ -69,3 +71,19 @@ def chance_warning(board: Scoreboard, task: PredictionTask) -> list[Notice]:
         f"{task.yardstick_in_words} reaches {task.chance:g}. Its features may be noise."
     )
     return [Notice(code="no_better_than_chance", message=message)]
+
+
+def calibration_warning(best: BestVariant) -> list[Notice]:
+    """Return a warning if the best variant's predictions are clearly too extreme or cautious."""
+    slope, (lowest, highest) = best.metrics.get("calibration_slope"), _USUAL_SLOPES
+    if slope is None or slope.ci_low is None or slope.ci_high is None:
+        return []
+    if slope.ci_high >= lowest and slope.ci_low <= highest:
+        return []
+    message = (
+        f"The best variant orders patients better than it sizes their predictions, which are too "
+        f"{'extreme' if slope.ci_high < lowest else 'cautious'}: the calibration slope is "
+        f"{slope.mean:.2f}, where 1 is ideal. To use the predictions themselves, choose by their "
+        "error, with `cluster_on` set to `brier`, or to `rmse` for a quantity."
+    )
+    return [Notice(code="poorly_calibrated", message=message)]
