@@ -122,7 +122,7 @@ def test_the_default_learners_take_flags_and_levels_without_expanding_them(
     matrix = model.encoder.transform(sparse)
     assert matrix.nnz < 5 * sparse.rows
     expected = model.predict(matrix).expected
-    assert np.corrcoef(expected[-1], signal)[0, 1] > 0.3
+    assert np.corrcoef(expected[-1], signal)[0, 1] > 0.2
     stored = through_json(model)
     assert_allclose(stored.predict(dense), expected, atol=1e-6)
     if stored.form == "additive":

@@ -33,9 +33,10 @@ def calibration(task: PredictionTask, predicted: Floats, output: int = 0) -> dic
     if task.link is not Link.IDENTITY:
         risk = predicted.clip(_SMALLEST_RISK, 1 - _SMALLEST_RISK)
         family, predictor = glm.Logistic(truth, weights), Link.LOGIT.predictor(risk)
-        observed, expected = weights * truth / (weights @ truth), risk / risk.sum()
-        ratio = np.average(truth, weights=weights) / risk.mean()
-        reach = math.exp(Z_95 * error(observed - expected - (weights - 1) / len(weights)))
+        observed, expected = weights * truth, task.risk_weights * risk
+        ratio = observed.sum() / expected.sum()
+        influence = observed / observed.sum() - expected / expected.sum()
+        reach = math.exp(Z_95 * error(influence - (weights - task.risk_weights) / len(weights)))
         measures["observed_over_expected"] = Interval(
             mean=ratio, ci_low=ratio / reach, ci_high=ratio * reach
         )

@@ -58,7 +58,7 @@ def _curves(task: PredictionTask, output: int, predicted: Floats) -> Curves:
     size = max(_FEWEST_ROWS_CALIBRATED, len(order) // _CALIBRATION_BINS)
     bins = [
         CalibrationBin(
-            predicted=falling[a:b].mean(),
+            predicted=np.average(falling[a:b], weights=task.risk_weights[order[a:b]]),
             observed=(found[b] - found[a]) / (flagged[b] - flagged[a]),
             rows=b - a,
         )

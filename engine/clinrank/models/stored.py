@@ -13,7 +13,7 @@ from clinrank.core.schema import Result
 from clinrank.core.table import Table
 from clinrank.ingest.preparation import POOLED, Preparation
 from clinrank.models.encoder import Encoder, beside
-from clinrank.models.fitted import FittedModel
+from clinrank.models.fitted import FittedModel, without_warnings
 from clinrank.models.learners import Form
 from clinrank.models.links import Link, Scaling
 from clinrank.models.tasks import TASKS, PredictionTask
@@ -148,6 +148,7 @@ class StoredModel(BaseModel):
             expected[:, rows] = self.link.expected(predictor.T)
         return expected
 
+    @without_warnings()
     def _raw(self, matrix: Matrix) -> Matrix:
         if self.form == "lightgbm":
             import lightgbm

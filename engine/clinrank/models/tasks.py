@@ -84,6 +84,14 @@ class PredictionTask(ABC):
         """Each row's weight in the metrics."""
         return np.ones(len(self.outcome.y))
 
+    @property
+    def risk_weights(self) -> Floats:
+        """Each row's weight in a mean predicted risk, for which censored rows count too.
+
+        Rows that enter late are survivors, so with delayed entry the weights must stand in.
+        """
+        return np.ones(len(self.outcome.y)) if self.outcome.entry is None else self.weights
+
     @cached_property
     def mean(self) -> Floats:
         """The prediction of a model with no column, as (outputs, 1)."""
