@@ -1,4 +1,4 @@
-"""Evaluation against scikit-learn Pipelines and lazypredict, with both sides on all cores."""
+"""Evaluation against scikit-learn Pipelines, scikit-survival and lazypredict, on all cores."""
 
 import os
 import warnings
@@ -10,25 +10,33 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.feature_selection import SelectKBest, f_classif, mutual_info_classif, r_regression
 from sklearn.metrics import get_scorer
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import clinrank
 from benchmarks.timing import compare, comparison_header
 from clinrank.evaluation import folds
-from tests.evaluation.peers import PEER_CLASSIFIERS, peer_model
+from clinrank.models import CLASSIFIERS
 
 SIZES = [2, 4, 6, 8, 10]
-# Fewer than clinrank computes.
+# The peers compute fewer metrics than clinrank, and no intervals.
 PEER_METRICS = ["roc_auc", "average_precision", "balanced_accuracy"]
+HORIZON = 1.0
 
 
-def cohort(rows, columns=15, seed=0):
-    rng = np.random.default_rng(seed)
+def features_and_signal(rows, rng, columns=15):
     features = rng.normal(size=(rows, columns)) + 0.4 * rng.normal(size=(rows, 1))
     effects = np.append(np.linspace(0.9, 0.1, 8), np.zeros(columns - 8))
-    frame = pd.DataFrame(features, columns=[f"lab_{j:02}" for j in range(columns)])
-    return frame.assign(event=(features @ effects + rng.logistic(size=rows) > 0.7).astype(int))
+    return pd.DataFrame(
+        features, columns=[f"lab_{j:02}" for j in range(columns)]
+    ), features @ effects
+
+
+def cohort(rows):
+    rng = np.random.default_rng(0)
+    frame, signal = features_and_signal(rows, rng)
+    return frame.assign(event=(signal + rng.logistic(size=rows) > 0.7).astype(int))
 
 
 def size_of_r(x, y):
@@ -42,16 +50,41 @@ SCORES = {
 }
 
 
+def peer_model(name):
+    """Return the library's own estimator, with the settings that clinrank gives it."""
+    return GaussianNB() if name == "naive_bayes" else CLASSIFIERS[name].build(0)
+
+
 def pipeline_auc(x, y, splits, method, size, classifier):
-    warnings.simplefilter("ignore")  # in each worker process
+    warnings.simplefilter("ignore")  # This runs in a worker process.
     aucs = []
     for train, test in splits:
         selector = [SelectKBest(SCORES[method], k=size)] if method else []
-        model = make_pipeline(*selector, StandardScaler(), peer_model(PEER_CLASSIFIERS[classifier]))
+        model = make_pipeline(*selector, StandardScaler(), peer_model(classifier))
         model.fit(x[train], y[train])
         scores = {name: get_scorer(name)(model, x[test], y[test]) for name in PEER_METRICS}
         aucs.append(scores["roc_auc"])
     return aucs
+
+
+def in_parallel(work, x, y, splits, grid):
+    """Return a function that does `work` for each variant, with its worker processes started."""
+
+    def run(splits, grid):
+        scores = Parallel(n_jobs=-1)(delayed(work)(x, y, splits, *each) for each in grid)
+        return dict(zip(((m, str(k), c) for m, k, c in grid), scores, strict=True))
+
+    run(splits[:1], grid[:2])
+    return partial(run, splits, grid)
+
+
+def fold_gaps(ours, theirs, metric):
+    """Return each variant's largest difference from the peer in any fold."""
+    return {
+        name: np.abs(np.subtract(variant.metrics[metric].folds, theirs[name])).max()
+        for variant in ours.variants
+        for name in [(variant.method, variant.cutoff, variant.classifier)]
+    }
 
 
 def against_pipelines(rows, classifiers, fold_count, target):
@@ -59,31 +92,74 @@ def against_pipelines(rows, classifiers, fold_count, target):
     spec = {"methods": list(SCORES), "cutoffs": SIZES, "classifiers": classifiers}
     spec["validation"] = {"folds": fold_count}
     x, y = frame.drop(columns="event").to_numpy(), frame["event"].to_numpy()
-    splits = folds(frame, "event", **spec)
     grid = [*product(SCORES, SIZES, classifiers), *product([None], ["all"], classifiers)]
 
-    def peer():
-        aucs = Parallel(n_jobs=-1)(delayed(pipeline_auc)(x, y, splits, *each) for each in grid)
-        return dict(zip(((m, str(k), c) for m, k, c in grid), aucs, strict=True))
-
     def agreement(ours, theirs):
-        gaps = {
-            (v.method, v.cutoff, v.classifier): np.abs(
-                np.subtract(v.metrics["roc_auc"].folds, theirs[v.method, v.cutoff, v.classifier])
-            ).max()
-            for v in ours.variants
-        }
-        equal = sum(gap < 1e-9 for gap in gaps.values())
-        return f"every fold's AUC within 1e-9 in {equal} of {len(gaps)} variants"
+        gaps = fold_gaps(ours, theirs, "roc_auc").values()
+        return (
+            f"every fold's AUC within 1e-9 in {sum(g < 1e-9 for g in gaps)} of {len(gaps)} variants"
+        )
 
-    # The peer's worker processes start before it is timed.
-    Parallel(n_jobs=-1)(delayed(pipeline_auc)(x, y, splits[:1], *each) for each in grid[:8])
     compare(
         f"3 methods x 5 cut-offs x {', '.join(classifiers)} x {fold_count} folds, {rows:,} x 15",
         "scikit-learn Pipelines",
         lambda: clinrank.evaluate(frame, "event", **spec),
-        peer,
+        in_parallel(pipeline_auc, x, y, folds(frame, "event", **spec), grid),
         target=target,
+        agreement=agreement,
+    )
+
+
+def survival_pipeline_concordance(x, y, splits, method, size, learner):
+    from sksurv import ensemble, linear_model, metrics
+
+    def concordance(score, y):
+        return metrics.concordance_index_censored(y["event"], y["time"], score)[0]
+
+    def strength(x, y):
+        return np.array([abs(concordance(column, y) - 0.5) for column in x.T])
+
+    model = {
+        "cox": linear_model.CoxPHSurvivalAnalysis(),
+        "penalised_cox": linear_model.CoxPHSurvivalAnalysis(alpha=size if method else x.shape[1]),
+        "lightgbm": ensemble.GradientBoostingSurvivalAnalysis(random_state=0),
+    }[learner]
+    found = []
+    for train, test in splits:
+        selector = [SelectKBest(strength, k=size)] if method else []
+        pipeline = make_pipeline(*selector, StandardScaler(), model).fit(x[train], y[train])
+        score, curves = pipeline.predict(x[test]), pipeline.predict_survival_function(x[test])
+        metrics.cumulative_dynamic_auc(y[test], y[test], score, [HORIZON])
+        metrics.brier_score(y[test], y[test], [curve(HORIZON) for curve in curves], [HORIZON])
+        found.append(concordance(score, y[test]))
+    return found
+
+
+def against_scikit_survival(rows, learners, fold_count):
+    from sksurv.util import Surv
+
+    rng = np.random.default_rng(0)
+    frame, signal = features_and_signal(rows, rng)
+    death, censoring = rng.exponential(np.exp(1 - signal / 2)), rng.uniform(0, 5, rows)
+    x, y = frame.to_numpy(), Surv.from_arrays(death < censoring, np.minimum(death, censoring))
+    frame = frame.assign(died=y["event"].astype(int), years=y["time"])
+    spec = {"time": "years", "horizon": HORIZON, "validation": {"folds": fold_count}}
+    spec |= {"methods": ["concordance"], "cutoffs": [5], "classifiers": learners}
+    grid = [*product(["concordance"], [5], learners), *product([None], ["all"], learners)]
+
+    def agreement(ours, theirs):
+        gaps = fold_gaps(ours, theirs, "concordance")
+        worst = {name: max(gap for key, gap in gaps.items() if key[2] == name) for name in learners}
+        return "a fold's concordance within " + ", ".join(
+            f"{g:.0e} ({n})" for n, g in worst.items()
+        )
+
+    compare(
+        f"top 5 and all x {', '.join(learners)} x {fold_count} folds, {rows:,} x 15",
+        "scikit-survival",
+        lambda: clinrank.evaluate(frame, "died", **spec),
+        in_parallel(survival_pipeline_concordance, x, y, folds(frame, "died", **spec), grid),
+        target=3,
         agreement=agreement,
     )
 
@@ -94,8 +170,8 @@ def against_lazypredict(rows):
 
     # It has no MLP, and can build a class only with its defaults.
     classes = {
-        type(model): name
-        for name, model in PEER_CLASSIFIERS.items()
+        type(peer_model(name)): name
+        for name in CLASSIFIERS
         if name not in ("mlp", "passive_aggressive")
     }
     names = {estimator.__name__: name for estimator, name in classes.items()}
@@ -127,9 +203,12 @@ def against_lazypredict(rows):
 def main():
     warnings.simplefilter("ignore")
     comparison_header()
+    against_pipelines(4_000, ["logistic", "naive_bayes", "lightgbm"], 10, target=10)
     against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "decision_tree"], 10, target=10)
-    against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "random_forest"], 3, target=10)
-    against_pipelines(4_000, ["knn", "svm", "mlp", "decision_tree"], 2, target=10)
+    against_pipelines(4_000, ["logistic", "naive_bayes", "knn", "random_forest"], 3, target=6)
+    against_pipelines(4_000, ["knn", "svm", "mlp", "decision_tree"], 2, target=6)
+    against_scikit_survival(2_000, ["cox", "penalised_cox"], 10)
+    against_scikit_survival(1_000, ["cox", "penalised_cox", "lightgbm"], 5)
     for rows in (300, 1_100, 4_000):
         against_lazypredict(rows)
 

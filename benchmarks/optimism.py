@@ -1,12 +1,12 @@
 """How far the best variant's AUC is from its AUC on new patients, before and after correction."""
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import clinrank
 from benchmarks.timing import header, row
 from clinrank.models import CLASSIFIERS
-from tests.evaluation.cohorts import cohort
 
 GRID = {
     "methods": ["anova_f"],
@@ -18,9 +18,11 @@ NEW_PATIENTS = 3_000
 
 
 def trial(rows, columns, effect, seed):
-    frame = cohort(rows + NEW_PATIENTS, columns, effect=effect, seed=seed)
-    x, y = frame.drop(columns="y"), frame["y"].to_numpy()
-    best = clinrank.evaluate(frame[:rows], "y", **GRID).best
+    rng = np.random.default_rng(seed)
+    x = pd.DataFrame(rng.normal(size=(rows + NEW_PATIENTS, columns))).add_prefix("x")
+    signal = effect * x.to_numpy()[:, :3] @ [1.5, -1.0, 0.6]
+    y = (signal + rng.logistic(size=len(x)) > 0).astype(int)
+    best = clinrank.evaluate(x.assign(y=y)[:rows], "y", **GRID).best
     truth = 0.5
     if effect and best.selected:
         x = x[best.selected].to_numpy()
