@@ -261,3 +261,10 @@ def test_a_perfect_score_is_not_certain():
     best = evaluate(frame, "y", include=["marker"], classifiers=["logistic"]).best
     auc = best.metrics["roc_auc"]
     assert (auc.mean, auc.ci_low, auc.ci_high) == pytest.approx((1, 1 - 3 / 40, 1))
+
+
+def test_a_column_that_predicts_by_being_missing_is_named():
+    frame = cohort(600)
+    frame.loc[(frame["y"] == 1) & (frame.index % 3 == 0), "x005"] = np.nan
+    frame.loc[::4, "x000"] = np.nan
+    assert evaluate(frame, "y", **QUICK, cutoffs=["1"]).best.informative_missing == ["x005"]

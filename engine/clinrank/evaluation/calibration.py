@@ -9,11 +9,12 @@ import math
 import numpy as np
 
 from clinrank.core.arrays import Floats
-from clinrank.evaluation.resampling import Z_95, known
+from clinrank.evaluation.resampling import known
 from clinrank.evaluation.result import Interval
 from clinrank.models.links import Link
 from clinrank.models.tasks import PredictionTask
 from clinrank.stats import glm
+from clinrank.stats.significance import Z_95
 
 # A tree's risks of exactly 0 and 1 have no log odds.
 _SMALLEST_RISK = 1e-9

@@ -13,6 +13,7 @@ from clinrank.evaluation import performance
 from clinrank.evaluation.calibration import calibration
 from clinrank.evaluation.curves import confusion, curves
 from clinrank.evaluation.groups import Grouping, rows_by_code
+from clinrank.evaluation.missingness import informative_missing
 from clinrank.evaluation.planning import Plan, Selector, VariantKey
 from clinrank.evaluation.resampling import deviation, known
 from clinrank.evaluation.result import (
@@ -51,8 +52,8 @@ def combine(plan: Plan, results: Sequence[FoldResult]) -> tuple[EvaluateResult, 
             selections = {each: training.selection(each) for each in {key.selector for key in runs}}
             keys = list(runs)
             chosen = keys[board.order[0]]
-            model = _refit(plan, training, chosen)
-            selection = selections[chosen.selector].model_copy(update={"model": model})
+            selection = selections[chosen.selector]
+            selection.model = _refit(plan, training, chosen)
             best = _best(plan, board, chosen, runs[chosen], training, selection)
 
     large_folds = all(task.count_patients(fold.test) >= MIN_PATIENTS for fold in plan.folds)
@@ -188,10 +189,12 @@ def _best(
         for name, measure in calibration(task, prediction.expected[0]).items():
             metrics[name] = Estimate(**dict(measure), sd=None, uncorrected=measure.mean)
     chosen = np.bincount(np.concatenate([t.positions for t in trials]), minlength=table.width)
+    unfilled = [name for name in selection.selected if name not in selection.preparation.fills]
     return BestVariant(
         **dict(_name(plan, key)),
         selected=selection.selected,
         selected_in_folds={n: chosen[table.position[n]] / len(trials) for n in selection.selected},
+        informative_missing=informative_missing(table, unfilled, plan.task),
         n_features=board.sizes[board.order[0]],
         metrics=metrics,
         curves=curves(task, prediction),

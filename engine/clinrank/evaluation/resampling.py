@@ -9,8 +9,8 @@ from clinrank.core.arrays import Floats, Ints
 from clinrank.evaluation.result import Interval
 from clinrank.models.metrics import Metric
 from clinrank.models.tasks import PredictionTask
+from clinrank.stats.significance import Z_95
 
-Z_95 = 1.959963984540054
 _MOST_RESAMPLES = 200
 _FEWEST_RESAMPLES = 50
 _MOST_WEIGHTS = 10_000_000

@@ -154,6 +154,8 @@ class BestVariant(VariantName):
     """From this method and cut-off, refitted on all rows."""
     selected_in_folds: dict[str, float]
     """The share of the folds that selected each of those too."""
+    informative_missing: list[str] = Field(default_factory=list)
+    """Those of `selected` whose being missing tells more than their values do."""
     n_features: float
     metrics: dict[str, Estimate]
     curves: list[Curves]

@@ -13,10 +13,11 @@ import numpy as np
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.evaluation.choice import borda_order, scott_knott
 from clinrank.evaluation.planning import Plan
-from clinrank.evaluation.resampling import Z_95, deviation, draw_patients, interval, rarest_rows
+from clinrank.evaluation.resampling import deviation, draw_patients, interval, rarest_rows
 from clinrank.evaluation.result import Interval
 from clinrank.evaluation.running import Trial
 from clinrank.models.metrics import Metric, Sums, mean_of_known, metrics_for
+from clinrank.stats.significance import Z_95
 
 # One fold's test rows train the others, so a cross-validated score has between once and twice the
 # variance that resampling its predictions shows. Taking it as once leaves some optimism in.

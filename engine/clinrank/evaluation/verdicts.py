@@ -5,11 +5,11 @@ from typing import Literal
 
 from clinrank.core.arrays import Bools
 from clinrank.core.schema import Notice
-from clinrank.evaluation.resampling import Z_95
 from clinrank.evaluation.result import BaselineComparison, BestVariant, VariantName
 from clinrank.evaluation.scoreboard import Scoreboard
 from clinrank.models import METRICS
 from clinrank.models.tasks import PredictionTask
+from clinrank.stats.significance import Z_95
 
 MARGIN = 0.02
 # A calibration slope outside this range moves a risk enough to change a decision.

@@ -9,7 +9,7 @@ from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome
 from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.core.table import Table
-from clinrank.stats.design import Encoding, encoding
+from clinrank.stats.design import Encoding
 from clinrank.stats.glm import Matrix
 
 # A matrix with more cells than this, of which a smaller share than that is not zero, is sparse.
@@ -46,7 +46,7 @@ class Encoder(BaseModel):
         A level that few patients share gets no term, so that no stored model can name it.
         """
         dense, positions = table.dense_part(), np.flatnonzero(~table.sparse)
-        fitted = encoding(dense, True)
+        fitted = Encoding.fit(dense.values, dense.level_counts, every_level=True)
         common = np.ones(len(fitted.source), bool)
         for column in np.flatnonzero(dense.categorical):
             own = slice(*fitted.source.searchsorted([column, column + 1]))
@@ -138,7 +138,7 @@ class _Terms(NamedTuple):
         if table.flags is not None:
             needed, source = np.unique(source, return_inverse=True)
             table = table.select(needed)
-        matrix = Encoding(source, self.code, self.center, self.scale).matrix(table)
+        matrix = Encoding(source, self.code, self.center, self.scale).matrix(table.values)
         for term in np.flatnonzero(self.flags_missing):
             missing = np.isnan(table.column(source[term]))
             matrix[term] = (missing - self.center[term]) / self.scale[term]

@@ -19,10 +19,11 @@ from clinrank.core.outcome import Outcome, Task
 from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.models.learners import CLASSIFIERS, REGRESSORS, SURVIVAL_MODELS, Learner
 from clinrank.models.links import Link, Scaling
-from clinrank.models.metrics import METRICS, Sums
+from clinrank.models.metrics import METRICS, Sums, mean_of_known
 from clinrank.models.pairs import concordance_sums, ranking_sums
 from clinrank.stats import glm
 from clinrank.stats.cox import Cox
+from clinrank.stats.ranks import auc
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
 _PLATT_ROWS_PER_CLASS = 1_000
@@ -248,6 +249,13 @@ class Classes(PredictionTask):
 
     def ordering_sums(self, scores: Floats, counts: Floats) -> Sums:
         return self._auc_sums(scores, counts)
+
+    def discrimination(self, score: Floats, counts: Floats | None = None) -> float:
+        if counts is not None or self.outcome.strata is not None:
+            return super().discrimination(score, counts)
+        # The default ranking comes this way, and so need not wait for a kernel to compile.
+        areas = map(auc, np.atleast_2d(score), self.observed)
+        return float(mean_of_known(np.array(list(areas))))
 
 
 @dataclass(frozen=True, eq=False)
