@@ -47,7 +47,7 @@ def _levels(table: Table, column: str, in_ranges: bool) -> tuple[list[str], Ints
     position = table.position[column]
     values, levels = table.column(position), list(table.columns[position].levels)
     known = ~np.isnan(values)
-    codes = values[known]
+    codes: Ints = values[known].astype(np.int64) if levels else np.empty(0, np.int64)
     if not levels:
         distinct, codes = np.unique(values[known], return_inverse=True)
         levels = [f"{value:.15g}" for value in distinct]

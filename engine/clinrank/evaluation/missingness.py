@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinrank.core.arrays import Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.table import Table
 from clinrank.models.tasks import PredictionTask
@@ -24,7 +24,7 @@ def informative_missing(table: Table, names: list[str], task: PredictionTask) ->
         missing = np.isnan(values)
         if missing.all() or task.count_patients(np.flatnonzero(missing)) < MIN_PATIENTS:
             continue
-        codes = values[~missing]
+        codes: Floats | Ints = values[~missing]
         if not table.categorical[position]:
             codes = np.quantile(codes, _QUANTILES).searchsorted(codes)
         if _log_p(missing, y) < min(np.log(_SIGNIFICANCE), _log_p(codes, y[~missing])):
@@ -32,7 +32,7 @@ def informative_missing(table: Table, names: list[str], task: PredictionTask) ->
     return found
 
 
-def _log_p(codes: np.ndarray, y: Ints) -> float:
+def _log_p(codes: Floats | Ints | Bools, y: Ints) -> float:
     """Return the log p-value of Pearson's test of the codes against the outcome's groups."""
     counts = cross_counts(codes.astype(np.int64)[None], y, int(codes.max()) + 1, y.max() + 1)
     statistic, levels, classes = chi_square(counts)

@@ -9,7 +9,6 @@ import numpy as np
 from clinrank.core import progress
 from clinrank.core.errors import InputError, LimitError
 from clinrank.core.limits import Limits
-from clinrank.core.table import Column, Table
 from clinrank.evaluation import groups
 from clinrank.evaluation.archive import Archived
 from clinrank.evaluation.spec import EvaluateSpec
@@ -18,7 +17,7 @@ from clinrank.methods import RANKERS
 from clinrank.models.fitted import Threshold
 from clinrank.models.splits import Fold, make_folds
 from clinrank.models.tasks import PredictionTask, TimeToEvent, task_of
-from clinrank.selection.fitting import require_suitable
+from clinrank.selection.fitting import ranking_cost, require_suitable
 
 
 class Selector(NamedTuple):
@@ -83,10 +82,10 @@ def plan(source: Any, spec: EvaluateSpec, limits: Limits) -> Plan:
             f"The grid has {len(variants):,} variants, and the limit is {limits.max_variants:,} "
             "(CLINRANK_MAX_VARIANTS). Use fewer methods, cut-offs or classifiers.",
         )
-    require_suitable(dataset.table, dataset.outcome, spec)
+    require_suitable(dataset.table, dataset.outcome, spec, limits)
     operations = _ranking_operations(dataset, spec, len(folds), limits)
     operations += _fitting_operations(dataset, spec, task, folds, len(selectors), limits)
-    subgroups = [groups.subgroups(dataset.table, name, task) for name in spec.subgroups]
+    subgroups = [groups.subgroups(dataset.carried, name, task) for name in spec.subgroups]
     return Plan(spec, dataset, folds, sites, subgroups, variants, operations, limits.max_operations)
 
 
@@ -95,9 +94,8 @@ def split(
 ) -> tuple[Dataset, list[Fold], groups.Grouping | None]:
     """Return the loaded table, its folds, and with `leave_out` the sites."""
     name, column, sites = spec.validation.column, None, None
-    dataset = load(source, spec, order_by=name)
-    table, outcome = dataset.table, dataset.outcome
-    carried = Table([Column(name or "")], np.array([dataset.order], np.float64))
+    dataset = load(source, spec, limits, apart=[] if name is None else [name], carry=spec.subgroups)
+    table, outcome, carried = dataset.table, dataset.outcome, dataset.carried
     if name is not None and spec.validation.scheme == "leave_out":
         sites = groups.sites(carried, name, task_of(outcome, spec.horizon))
         column = np.where(sites.codes < 0, np.nan, sites.codes)
@@ -112,8 +110,7 @@ def split(
 def _ranking_operations(dataset: Dataset, spec: EvaluateSpec, folds: int, limits: Limits) -> float:
     """Return the cost of ranking in every fold, or refuse it."""
     operations = {
-        name: RANKERS[name].operations(dataset.table, dataset.outcome, spec.options_for(name))
-        for name in spec.methods
+        name: ranking_cost(dataset.table, dataset.outcome, [name], spec) for name in spec.methods
     }
     if (total := folds * sum(operations.values())) > limits.max_operations:
         dearest = max(operations, key=operations.__getitem__)

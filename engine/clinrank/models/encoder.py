@@ -1,11 +1,11 @@
 """Turns a table into the matrix of numbers that a learner is given."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
-from clinrank.core.arrays import Floats, Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.outcome import Outcome
 from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.core.table import Table
@@ -40,7 +40,7 @@ class Encoder(BaseModel):
     row_cells: float = 0.0
 
     @classmethod
-    def fit(cls, table: Table, outcome: Outcome) -> Self:
+    def fit(cls, table: Table, outcome: Outcome) -> "Encoder":
         """Learn a term for each number, level and pattern of missing values that varies.
 
         A level that few patients share gets no term, so that no stored model can name it.
@@ -48,7 +48,7 @@ class Encoder(BaseModel):
         dense, positions = table.dense_part(), np.flatnonzero(~table.sparse)
         fitted = Encoding.fit(dense.values, dense.level_counts, every_level=True)
         common = np.ones(len(fitted.source), bool)
-        for column in np.flatnonzero(dense.categorical):
+        for column in np.flatnonzero(dense.categorical).tolist():
             own = slice(*fitted.source.searchsorted([column, column + 1]))
             patients = patients_by_code(dense.column(column), dense.level_counts[column], outcome)
             common[own] = patients[fitted.level[own]] >= MIN_PATIENTS
@@ -128,7 +128,7 @@ class _Terms(NamedTuple):
 
     source: Ints
     code: Ints
-    flags_missing: np.ndarray
+    flags_missing: Bools
     center: Floats
     scale: Floats
 
@@ -152,7 +152,7 @@ class _Terms(NamedTuple):
         is_flag = table.sparse[self.source] & ~self.flags_missing & ~is_level
         is_flag &= (self.center == 0) & (self.scale == 1)
         groups = [np.flatnonzero(~is_level & ~is_flag)]
-        blocks = [csr_array(_Terms(*(part[groups[0]] for part in self)).dense(table))]
+        blocks = [csr_array(_Terms._make(part[groups[0]] for part in self).dense(table))]
         if table.flags is not None:
             groups.append(np.flatnonzero(is_flag))
             blocks.append(table.flags[table.slots[self.source[is_flag]]])

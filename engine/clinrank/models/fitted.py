@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from clinrank.core import threads
-from clinrank.core.arrays import Floats
+from clinrank.core.arrays import Floats, Ints
 from clinrank.models.encoder import Encoder
 from clinrank.models.learners import Learner
 from clinrank.models.links import Scaling
@@ -78,7 +78,8 @@ class FittedModel:
 
     def predict(self, matrix: Matrix, threshold: Threshold = "prevalence") -> Prediction:
         """Predict the rows of a matrix that `encoder.transform` made."""
-        started, task, label = time.perf_counter(), self.task, None
+        started, task = time.perf_counter(), self.task
+        label: Ints | None = None
         score = expected = task.mean.repeat(matrix.shape[0], axis=1)
         if self.estimator is not None:
             matrix = matrix if self.learner.takes_sparse else dense(matrix)
