@@ -1,9 +1,8 @@
-"""Matplotlib figures as inline SVG, in the report's colours."""
+"""Matplotlib figures as inline SVG. They hold none of the user's text, which the page sets."""
 
 import re
 import threading
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import wraps
 from io import StringIO
 from typing import Any, ParamSpec
@@ -11,9 +10,9 @@ from typing import Any, ParamSpec
 import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-
-from clinrank_service.report.figures import clipped, printable
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 P = ParamSpec("P")
 
@@ -22,19 +21,16 @@ ACCENT, FAINT, WARM = "#14688c", "#aab6c1", "#c2561a"
 # Told apart by colour-blind readers; the markers tell them apart on a grey printer.
 SERIES = [ACCENT, WARM, "#2a9470", "#8a5aa8", "#c9a012", "#56a9dc", "#c9699a", INK]
 MARKERS = "osD^vPX*"
-# Inches, which at 96 pixels each fill the page's column.
-FULL_WIDTH = 9.0
+GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (4, 3))}
+# In inches. One chart fits a phone, and two stand side by side on a desktop.
+WIDTH = 4.1
 
 _STYLE: dict[str, Any] = {
-    "svg.fonttype": "none",  # real text, which the browser sets in any script
+    "svg.fonttype": "none",
     "svg.hashsalt": "clinrank",  # the same page for the same result
-    "text.parse_math": False,  # a $ in a name is a $
     "figure.constrained_layout.use": True,
     "font.size": 9.5,
     "text.color": INK,
-    "axes.titlesize": 9.5,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
     "axes.labelsize": 9,
     "axes.labelcolor": MUTED,
     "axes.edgecolor": FAINT,
@@ -49,8 +45,6 @@ _STYLE: dict[str, Any] = {
     "ytick.labelcolor": MUTED,
     "xtick.labelsize": 8.5,
     "ytick.labelsize": 8.5,
-    "legend.frameon": False,
-    "legend.fontsize": 9,
     "lines.markersize": 5,
 }
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -64,8 +58,6 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, Markup]:
     @wraps(draw)
     def svg(*args: P.args, **kwargs: P.kwargs) -> Markup:
         with _ONE_AT_A_TIME, matplotlib.style.context(["default", _STYLE]):
-            # The font here only measures the text.
-            warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from font", UserWarning)
             figure = draw(*args, **kwargs)
             figure.savefig(out := StringIO(), format="svg", metadata=_NO_METADATA, transparent=True)
         document = out.getvalue()
@@ -75,19 +67,16 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, Markup]:
     return svg
 
 
-def label(text: str, most: int = 30) -> str:
-    return clipped(printable(text), most)
+def whole_ticks(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
 
 
-def name_rows(axes: Axes, labels: Sequence[str], strong: Sequence[bool]) -> None:
-    """One row for each label, from the top."""
-    axes.set_yticks(range(len(labels)), labels, fontsize=9.5)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
-    for text, is_strong in zip(axes.get_yticklabels(), strong, strict=True):
-        text.set_color(INK if is_strong else MUTED)
-
-
-def as_rows(axes: Axes) -> None:
-    axes.grid(axis="x")
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
+def log_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis with a few plain numbers."""
+    low, high = axis.get_view_interval()
+    if high / low < 4:
+        axis.set_major_locator(MaxNLocator(4))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 60 else (1,), numticks=6))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())

@@ -1,96 +1,129 @@
-"""One feature's association with the outcome, in words."""
+"""One feature's association with the outcome, and its part in the panel, in words."""
 
 from math import sqrt
 
 from clinrank.core.facts import TargetSummary
 from clinrank.core.outcome import Task
 from clinrank.core.table import Kind
-from clinrank.selection.result import Effect, Feature, ShapeBin
-from clinrank_service.report.figures import clipped, number, percent, ratio, spoken
+from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
+from clinrank.selection.effects.result import Effect, ShapeBin
+from clinrank.selection.result import Feature
+from clinrank_service.report.figures import clipped, listed, number, percent, ratio, spoken
 
 _DIRECTIONS = {
-    "higher": "rises",
-    "lower": "falls",
+    "higher": "higher with it",
+    "lower": "lower with it",
     "u_shaped": "U-shaped",
     "inverted_u": "inverted U",
     "varies": "varies",
 }
+_ROLES = {
+    "core": "needed",
+    "support": "helps",
+    "stand_in": "stand-in",
+    "redundant": "adds nothing",
+    "unrelated": "",
+}
 # A bin with less than this share of the rows is too noisy to stand for an end of the range.
 _LEAST_SHARE = 0.08
-_TIME_UNITS = 1000
 
 
 def q_value(feature: Feature) -> float | None:
-    """Of the first method that tests it."""
+    """Return the q-value of the first method that tests the feature."""
     return next((s.q_value for s in feature.scores.values() if s.q_value is not None), None)
 
 
+def is_associated(feature: Feature) -> bool:
+    """Tell whether the feature passes its test. Without a test, nothing speaks against it."""
+    return (q_value(feature) or 0) <= FALSE_DISCOVERY_RATE
+
+
+def role(feature: Feature) -> str:
+    if feature.role == "stand_in" and feature.stands_in_for:
+        return f"stand-in for {clipped(feature.stands_in_for, 60)}"
+    return _ROLES[feature.role] if feature.role else "selected" if feature.selected else ""
+
+
 def pattern(feature: Feature) -> str:
-    """How the outcome moves as the feature rises. `auto` can see what a few bins do not."""
-    seen = _seen_by_auto(feature)
-    if feature.direction in (None, "unclear", "varies") and seen:
-        return seen
+    """Say how the outcome moves as the feature rises, if the evidence allows that."""
+    if not is_associated(feature):
+        return "no clear link" if feature.direction else ""
     if feature.kind is Kind.CATEGORICAL and feature.direction in ("higher", "lower"):
-        return feature.direction
-    return _DIRECTIONS.get(feature.direction or "", "")
+        return "differs by level"
+    seen = feature.scores["auto"].note if "auto" in feature.scores else None
+    return _DIRECTIONS.get(feature.direction or "", seen or "")
+
+
+def certainty(feature: Feature) -> str:
+    """Say how sure it is that a column of the panel is needed."""
+    if feature.role != "core" or feature.probability is None:
+        return "It is not sure by itself, but the panel predicts worse without such columns."
+    own = f"The chance that it adds to the others is {percent(min(feature.probability, 0.9995))}."
+    if not feature.stand_ins:
+        return own
+    together = percent(min(feature.group_probability or feature.probability, 0.9995))
+    stand_ins = listed(feature.stand_ins, last="or")
+    return f"{own} It could be replaced by {stand_ins}; the chance that one of them adds is {together}."
 
 
 def quantity(feature: Feature, target: TargetSummary) -> str:
-    """What the values of a feature's shape are."""
+    """Name what the values of a feature's shape are."""
     if feature.outcome_class is not None:
         return f"share of class {clipped(feature.outcome_class)}"
-    if target.task is Task.SURVIVAL:
-        return f"event rate per {_TIME_UNITS:,} units of time"
-    return "mean outcome" if target.task is Task.REGRESSION else "event rate"
+    return "event rate" if target.positive or target.task is Task.SURVIVAL else "mean outcome"
 
 
-def level(value: float, target: TargetSummary) -> str:
-    if target.task is Task.CLASSIFICATION:
-        return percent(value)
-    return number(value * _TIME_UNITS if target.task is Task.SURVIVAL else value)
+def height(part: ShapeBin) -> float:
+    """Return the figure that a bin's bar shows. A bin with only a bound has no bar."""
+    return (part.value if part.relative_rate is None else part.relative_rate) or 0.0
+
+
+def level(part: ShapeBin, feature: Feature, target: TargetSummary) -> str:
+    if part.value is None:
+        return part.bound or ""
+    if part.relative_rate is not None:
+        return f"{ratio(part.relative_rate)} times the average"
+    is_share = target.task is Task.CLASSIFICATION and quantity(feature, target) != "mean outcome"
+    shown = percent(part.value) if is_share else number(part.value)
+    return f"about {shown}" if part.approximate else shown
 
 
 def finding(feature: Feature, target: TargetSummary) -> str:
-    if not feature.shape:
+    """Contrast the outcome in two parts of the feature's range, as observed."""
+    parts = [part for part in feature.shape or [] if part.value is not None]
+    if len(parts) < 2:
         return ""
 
     def at(part: ShapeBin) -> str:
-        return f"{level(part.value, target)} when {clipped(part.label)}"
+        return f"{level(part, feature, target)} where it is {clipped(part.label)}"
 
     subject = f"The {quantity(feature, target)}"
-    known = [part for part in feature.shape if part.label != "missing"]
+    known = [part for part in parts if part.label != "missing"]
     rows = sum(part.rows for part in known)
     large = [part for part in known if part.rows >= _LEAST_SHARE * rows]
     if len(large) > 2:
         first, *between, last = large
-        if feature.direction == "higher" and last.value > first.value:
+        if feature.direction == "higher" and height(last) > height(first):
             return f"{subject} rises from {at(first)}, to {at(last)}."
-        if feature.direction == "lower" and last.value < first.value:
+        if feature.direction == "lower" and height(last) < height(first):
             return f"{subject} falls from {at(first)}, to {at(last)}."
         if feature.direction in ("u_shaped", "inverted_u"):
-            middle = level(_mean(between), target)
-            return f"{subject} is {at(first)} and {at(last)}, against {middle} between."
-    # The two that depart most surely from the mean, and not two tiny extreme ones.
-    mean = _mean(feature.shape)
-    low, *_, high = sorted(feature.shape, key=lambda part: (part.value - mean) * sqrt(part.rows))
-    return f"{subject} is {at(high)}, against {at(low)}."
-
-
-def partner(feature: Feature) -> str:
-    """For a feature that matters only in a pair, which its own shape cannot show."""
-    seen = _seen_by_auto(feature)
-    return f"It matters {clipped(seen)}." if seen.startswith("only together") else ""
-
-
-def _seen_by_auto(feature: Feature) -> str:
-    return (feature.scores["auto"].note or "") if "auto" in feature.scores else ""
-
-
-def _mean(parts: list[ShapeBin]) -> float:
-    return sum(part.value * part.rows for part in parts) / sum(part.rows for part in parts)
+            turn = (min if feature.direction == "u_shaped" else max)(between, key=height)
+            return f"{subject} is {at(first)}, {at(turn)}, and {at(last)}."
+    # These are the two that depart most surely from the mean, and not two tiny extreme ones.
+    mean = sum(height(part) * part.rows for part in parts) / sum(part.rows for part in parts)
+    low, *_, high = sorted(parts, key=lambda part: (height(part) - mean) * sqrt(part.rows))
+    return f"{subject} is {at(high)}, and {at(low)}."
 
 
 def effect(found: Effect) -> str:
     shown = number if found.measure == "mean_difference" else ratio
     value, low, high = map(shown, (found.value, found.ci_low, found.ci_high))
-    return f"{spoken(found.measure)} {value} ({low} to {high})"
+    bound = f" {spoken(found.bound)}" if found.bound else ""
+    return f"{spoken(found.measure)}{bound} {value} ({low} to {high})"
+
+
+def contrast(found: Effect, feature: Feature) -> str:
+    """Say what an effect compares. With unordered classes, that includes the class."""
+    of_class = "" if feature.outcome_class is None else f", for class {feature.outcome_class}"
+    return clipped(found.contrast + of_class, 200)

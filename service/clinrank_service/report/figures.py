@@ -18,7 +18,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def clipped(text: str, most: int = 120) -> str:
+def clipped(text: str, most: int = 200) -> str:
     """Cut in the middle, since long names often differ only at the end."""
     if len(text) <= most:
         return text

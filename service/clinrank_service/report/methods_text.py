@@ -39,10 +39,20 @@ def _table(result: TableFacts, spec: Fields) -> Iterator[str]:
     yield f"We analysed {used} of the table's {counted(result.rows, 'row')}."
     if patients := result.row_flow.patients:
         yield f"They came from {counted(patients, 'patient')}, whose rows were kept together."
-    if result.target:
-        yield words.outcome(result.target)
-    if spec["time"]:
-        yield f"Follow-up time was taken from {clipped(spec['time'])}."
+    if target := result.target:
+        yield words.outcome(target)
+        if spec["time"]:
+            entry = f", with delayed entry at {clipped(target.entry)}" if target.entry else ""
+            yield f"Follow-up time was taken from {clipped(spec['time'])}{entry}."
+        if target.strata:
+            yield f"Patients were compared only within each {clipped(target.strata)}."
+    for table in result.events:
+        yield (
+            f"From {counted(table.used, 'earlier event')} in {table.name}, we made "
+            f"{counted(table.features, 'column')}; {counted(table.later, 'later event')} were left out."
+        )
+    if spec.get("features"):
+        yield f"We considered only {listed(spec['features'])}."
     if spec["exclude"]:
         yield f"We excluded {listed(spec['exclude'])} beforehand."
     if result.set_aside:
@@ -72,21 +82,26 @@ def _ranking(result: RankResult, spec: Fields) -> Iterator[str]:
     yield from _selection(spec)
     if len(result.methods) > 1:
         yield "The methods were combined by mean rank."
-    scores = result.features[0].scores.values()
-    tested = result.cutoff == "auto" and all(score.q_value is not None for score in scores)
-    rule = parse_cutoff("fdr" if tested else result.cutoff).rule
-    yield (
-        f"The cut-off “{result.cutoff}” ({_aside(rule.summary)}) selected "
-        f"{len(result.selected):,} of {counted(len(result.features), 'feature')}."
-    )
+    chosen = f"{len(result.selected):,} of {counted(len(result.features), 'column')}"
+    if words.shows_panel(result):
+        yield (
+            f"A panel of {chosen} was selected by a Bayesian search over additive models, with "
+            "further columns added while they improved the score on held-out patients."
+        )
+    else:
+        scores = result.features[0].scores.values()
+        tested = result.cutoff == "auto" and all(score.q_value is not None for score in scores)
+        rule = parse_cutoff("fdr" if tested else result.cutoff).rule
+        yield f"The cut-off “{result.cutoff}” ({_aside(rule.summary)}) selected {chosen}."
     if result.stability:
         yield (
             f"Stability was measured by repeating the selection on {result.stability.samples} "
             "half-samples of the patients, and summarised by Nogueira's index."
         )
     if any(feature.effect for feature in result.features):
+        beside = ", and again in the panel's model" if result.panel else ""
         yield (
-            "Effects were estimated for one feature at a time, on the same rows; their 95% "
+            f"Effects were estimated for one column at a time{beside}, on the same rows; their 95% "
             "intervals do not allow for the selection."
         )
 
@@ -95,38 +110,34 @@ def _evaluation(result: EvaluateResult, spec: Fields) -> Iterator[str]:
     yield from _selection(spec)
     models = list(dict.fromkeys(variant.classifier for variant in result.variants))
     cutoffs = listed([f"“{text}”" for text in spec["cutoffs"]], 30)
-    yield f"We fitted {listed(models, 30)} with the cut-offs {cutoffs}, and with all features."
+    yield f"We fitted {listed(models, 30)} with the cut-offs {cutoffs}, and with all columns."
     yield f"The {counted(len(result.variants), 'variant')} were compared by {scheme(result)}."
     yield "Ranking, selection and fitting used the training rows alone."
-    vote = f"a Borda count on {listed([words.metric(name) for name in result.vote_on])}"
-    if any(variant.cluster for variant in result.variants):
-        yield (
-            f"Variants were grouped by the Scott-Knott test on {words.metric(result.cluster_on)}, "
-            f"and the best cluster was ordered by {vote}."
-        )
-    else:
-        yield f"Variants were ordered by {vote}."
-    if result.target.positive:
-        yield (
-            "An event was predicted when its probability exceeded its share of the training rows."
-            if spec["threshold"] == "prevalence"
-            else "Events were predicted by each classifier's own rule."
-        )
+    rule = f"a Borda count on {listed([words.metric(name) for name in result.vote_on])}"
+    if result.prefer == "fewest_columns":
+        rule = f"the fewest columns, and then by {rule}"
     yield (
-        "The best variant's estimates were corrected for its having been chosen among many, with "
-        "95% intervals from resampling patients. Its features come from a refit on all rows."
+        f"Among the variants that could not be told apart from the leader on "
+        f"{words.metric(result.cluster_on)}, one was chosen by {rule}."
+    )
+    if threshold := result.best.risk_threshold:
+        yield f"An event was predicted when its risk exceeded {percent(threshold)}."
+    yield (
+        "The chosen variant's estimates were corrected for its having been chosen among many, with "
+        "95% intervals from resampling patients. Its columns come from a refit on all rows."
     )
 
 
 def scheme(result: EvaluateResult) -> str:
     validation = result.validation
-    if validation.scheme == "kfold":
-        repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
-        return f"stratified {validation.folds}-fold cross-validation{repeats}"
-    if validation.scheme == "holdout":
-        return f"a stratified hold-out of {percent(validation.test_size)} of the rows"
-    order = clipped(validation.column or "")
-    return f"a test on the latest {percent(validation.test_size)} of the rows, by {order}"
+    column, share = clipped(validation.column or ""), percent(validation.test_size)
+    repeats = f", repeated {validation.repeats} times" if validation.repeats > 1 else ""
+    return {
+        "kfold": f"stratified {validation.folds}-fold cross-validation{repeats}",
+        "holdout": f"a stratified hold-out of {share} of the rows",
+        "temporal": f"a test on the latest {share} of the rows, by {column}",
+        "leave_out": f"leaving out each {column} in turn",
+    }[validation.scheme]
 
 
 def _provenance(result: TableFacts, spec: Fields) -> Iterator[str]:

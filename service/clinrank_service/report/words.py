@@ -1,13 +1,16 @@
 """A result's answer in plain words, for the top of the page and for the terminal."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from clinrank.core.facts import Reading, TableFacts, TargetSummary
 from clinrank.core.outcome import Task
 from clinrank.core.schema import Notice, Result
-from clinrank.evaluation.result import BaselineComparison, EvaluateResult, VariantName
+from clinrank.evaluation.result import EvaluateResult, Interval
+from clinrank.jobs.compare import Comparison
+from clinrank.jobs.predict import PredictResult
 from clinrank.loading.profile import ProfileResult
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.result import Feature, RankResult
@@ -18,15 +21,15 @@ from clinrank_service.report.figures import (
     counted,
     interval,
     listed,
+    moment,
     number,
     percent,
     score,
     spoken,
 )
 
-# A feature is called stable if this share of the half-samples selects it.
-STABLE = 0.8
-
+# The metrics that can sum a model up, the most fitting first, and what guessing scores.
+_GUESSING = {"concordance": 0.5, "roc_auc": 0.5, "r2": 0}
 _METRICS = {
     "roc_auc": "ROC AUC",
     "pr_auc": "PR AUC",
@@ -37,6 +40,7 @@ _METRICS = {
     "rmse": "RMSE",
     "mae": "MAE",
     "mse": "MSE",
+    "observed_over_expected": "Observed / expected",
 }
 
 
@@ -47,6 +51,14 @@ class Answer(NamedTuple):
     points: Sequence[tuple[str, str]] = ()
 
 
+def origin(job: Mapping[str, Any]) -> str:
+    """Say which file and job a page is about, and when the job ran."""
+    when = job.get("created_at") and moment(datetime.fromisoformat(job["created_at"]))
+    labels = [f"{name}:{value}" for name, value in job.get("labels", {}).items()]
+    parts = [job.get("file_name"), when, job.get("id") and f"job {job['id']}", *labels]
+    return " · ".join(clipped(part) for part in parts if part)
+
+
 def answer(result: Result) -> Answer:
     match result:
         case RankResult():
@@ -55,43 +67,46 @@ def answer(result: Result) -> Answer:
             return _of_evaluation(result)
         case ProfileResult():
             return _of_profile(result)
+        case PredictResult():
+            return _of_prediction(result)
         case TransformResult():
             size = f"{counted(result.rows, 'row')} and {counted(len(result.columns), 'column')}"
             return Answer(f"The output has {size}", ["Its rows are in the input's order."])
+        case Comparison():
+            return Answer(result.summary, result.notes)
     raise TypeError(type(result))
+
+
+def shows_panel(result: RankResult) -> bool:
+    """Tell whether the selection is the panel, and not what another cut-off chose."""
+    return result.panel is not None and result.cutoff == "auto"
 
 
 def _of_ranking(result: RankResult) -> Answer:
     target, chosen = clipped(result.target.name), [f for f in result.features if f.selected]
+    if result.panel and shows_panel(result):
+        headline, _, rest = result.panel.summary.partition(". ")
+        return Answer(headline.removesuffix("."), [rest, outcome(result.target)][not rest :])
+    ranked = counted(len(result.features), "column")
     if not chosen:
-        ranked = counted(len(result.features), "feature")
         advice = f"None of the {ranked} passed the cut-off, so their order may be only noise."
-        return Answer(f"No feature stands out for {target}", [outcome(result.target), advice])
-    verb = "is" if len(chosen) == 1 else "are"
-    headline = f"{len(chosen):,} of {counted(len(result.features), 'feature')} {verb} selected"
+        return Answer(f"No column stands out for {target}", [outcome(result.target), advice])
+    headline = f"{len(chosen):,} of {ranked} {'is' if len(chosen) == 1 else 'are'} selected"
     if len(chosen) == len(result.features) > 2:
-        headline = f"All {len(chosen):,} features are selected"
-    sentences = [outcome(result.target), *_evidence(chosen)]
-    if result.stability:
-        stable = sum(f.stability is not None and f.stability.frequency >= STABLE for f in chosen)
-        sentences.append(
-            f"{_how_many(stable, len(chosen))} stable: selected again in at least "
-            f"{percent(STABLE)} of {counted(result.stability.samples, 'rerun')} on half of the "
-            "patients."
-        )
-    return Answer(f"{headline} for {target}", sentences)
+        headline = f"All {ranked} are selected"
+    return Answer(f"{headline} for {target}", [outcome(result.target), _evidence(chosen)])
 
 
-def _evidence(chosen: list[Feature]) -> list[str]:
+def _evidence(chosen: list[Feature]) -> str:
     """A cut-off such as `5` selects whatever the evidence, so the tests are counted apart."""
     q_values = [q for feature in chosen if (q := q_value(feature)) is not None]
     if not q_values:
-        return ["This ranking has no significance test."]
+        return "This ranking has no significance test."
     passed = sum(q <= FALSE_DISCOVERY_RATE for q in q_values)
-    return [
-        f"{_how_many(passed, len(chosen), 'selected feature')} associated with it beyond chance, "
+    return (
+        f"{_how_many(passed, len(chosen), 'selected column')} associated with it beyond chance, "
         f"at a false discovery rate of {percent(FALSE_DISCOVERY_RATE)}."
-    ]
+    )
 
 
 def _how_many(some: int, of: int, noun: str = "") -> str:
@@ -106,40 +121,65 @@ def _how_many(some: int, of: int, noun: str = "") -> str:
 
 def _of_evaluation(result: EvaluateResult) -> Answer:
     best, target = result.best, clipped(result.target.name)
-    name, guess = ("r2", 0) if result.target.task is Task.REGRESSION else ("roc_auc", 0.5)
-    estimate = best.metrics[name]
-    size = counted(len(best.selected), "feature")
-    headline = (
-        f"The best model for {target} reaches {metric(name)} {score(estimate.mean)} on {size}"
-    )
+    name, stated = _main_score(best.metrics)
+    size, reached = counted(len(best.selected), "column"), score(best.metrics[name].mean)
+    headline = f"The chosen model for {target} reaches {metric(name)} {reached} on {size}"
     if any(warning.code == "no_better_than_chance" for warning in result.warnings):
         headline = f"No model is shown to predict {target} better than chance"
-    span = interval(estimate.ci_low, estimate.ci_high)
-    unseen = f"{score(estimate.mean)} (95% interval {span})" if span else score(estimate.mean)
     points = [
-        ("Best model", f"{variant(best)}; one of {counted(len(result.variants), 'variant')}."),
-        ("On unseen rows", f"{metric(name)} is {unseen}; guessing gives {guess}."),
+        ("The model", f"{best.label}, chosen from {counted(len(result.variants), 'variant')}."),
+        ("On unseen rows", stated),
     ]
-    if result.target.positive:
-        found, cleared, right = (
-            percent(best.metrics[of].mean) for of in ("recall", "specificity", "precision")
-        )
-        use = (
-            f"It flags {found} of the rows with the event, and clears {cleared} of the others. "
-            f"Of the rows that it flags, {right} have the event."
-        )
+    if use := _in_use(best.metrics, best.risk_threshold, binary=bool(result.target.positive)):
         points.append(("In use", use))
-    elif result.target.task is Task.REGRESSION:
-        points.append(("In use", f"It is off by {number(best.metrics['mae'].mean)} on average."))
+    if best.new_patients and best.new_patients.metrics:
+        points.append(("On new patients alone", _main_score(best.new_patients.metrics)[1]))
     if result.comparison:
-        points.append(_against_baseline(best, result.comparison))
-    return Answer(headline, [outcome(result.target)], points)
+        points.append(("Fewer columns or all", result.comparison.summary))
+    return Answer(headline, [outcome(result.target), *_at_horizon(result.horizon)], points)
 
 
-def _against_baseline(best: VariantName, comparison: BaselineComparison) -> tuple[str, str]:
-    if best.method is not None:
-        return "Against all features", comparison.summary
-    return "With selection", f"The best is {variant(comparison.selection)}. {comparison.summary}"
+def _of_prediction(result: PredictResult) -> Answer:
+    scored = f"{counted(result.rows, 'row')} {'was' if result.rows == 1 else 'were'} scored"
+    sentences = [*_at_horizon(result.horizon), "This is for research and quality work only."]
+    if not result.metrics:
+        return Answer(scored, sentences)
+    name, stated = _main_score(result.metrics)
+    headline = (
+        f"On the new table, the model reaches {metric(name)} {score(result.metrics[name].mean)}"
+    )
+    return Answer(headline, [f"{scored}.", stated, *sentences])
+
+
+def main_metric(metrics: Mapping[str, Any]) -> str:
+    return next(name for name in _GUESSING if name in metrics)
+
+
+def _main_score(metrics: Mapping[str, Interval]) -> tuple[str, str]:
+    """Return the name of the metric that sums a model up, and a sentence that states it."""
+    found = metrics[name := main_metric(metrics)]
+    span = interval(found.ci_low, found.ci_high)
+    stated = score(found.mean) + (f" (95% interval {span})" if span else "")
+    return name, f"{metric(name)} is {stated}; guessing gives {_GUESSING[name]}."
+
+
+def _in_use(metrics: Mapping[str, Interval], threshold: float | None, binary: bool) -> str:
+    if "mae" in metrics:
+        return f"It is off by {number(metrics['mae'].mean)} on average."
+    if not binary or "recall" not in metrics:
+        return ""
+    found, cleared, right = (
+        percent(metrics[name].mean) for name in ("recall", "specificity", "precision")
+    )
+    return (
+        f"{f'Above a risk of {percent(threshold)}, it' if threshold else 'It'} flags {found} of the "
+        f"rows with the event, and clears {cleared} of the others. Of the rows that it flags, "
+        f"{right} have the event."
+    )
+
+
+def _at_horizon(horizon: float | None) -> list[str]:
+    return [] if horizon is None else [f"A risk is that of the event by time {horizon:,.10g}."]
 
 
 def _of_profile(result: ProfileResult) -> Answer:
@@ -148,7 +188,7 @@ def _of_profile(result: ProfileResult) -> Answer:
     gaps = sum(column.missing > 0 for column in features)
     sentences = [
         f"{_how_many(result.rows_used, result.rows, 'row')} usable.",
-        f"Values are missing in {counted(gaps, 'feature') if gaps else 'no feature'}.",
+        f"Values are missing in {counted(gaps, 'column') if gaps else 'no column'}.",
     ]
     return Answer(headline, sentences + ([outcome(result.target)] if result.target else []))
 
@@ -158,12 +198,15 @@ def outcome(target: TargetSummary) -> str:
     if target.task is Task.REGRESSION:
         return f"The outcome, {name}, is a measurement."
     if target.task is Task.CLASSIFICATION and not target.positive:
-        return f"The outcome, {name}, has {len(classes)} classes."
+        return f"The outcome, {name}, has {len(classes)} {'ordered ' * target.ordered}classes."
     event = f"{name} = {listed(target.positive, last='or')}" if target.positive else name
     count, rows = events(target), sum(classes.values())
     share = "" if count is None else f"{count:,} of {rows:,} rows ({percent(count / rows)})"
     if target.task is Task.SURVIVAL:
-        return f"The outcome is the time to {event}{f', seen in {share}' if share else ''}."
+        timed = f"The outcome is the time to {event}{f', seen in {share}' if share else ''}."
+        if not target.competing:
+            return timed
+        return f"{timed} Other events ({listed(target.competing)}) count as censored, so hazards are cause-specific."
     return f"The event, {event}, occurs in {share}."
 
 
@@ -220,9 +263,3 @@ def set_aside(result: TableFacts) -> list[tuple[str, str]]:
 
 def metric(name: str) -> str:
     return _METRICS.get(name, spoken(name).capitalize())
-
-
-def variant(name: VariantName) -> str:
-    if name.method is None:
-        return f"{name.classifier} on all features"
-    return f"{name.classifier}, with the method “{name.method}” and the cut-off “{name.cutoff}”"
