@@ -78,6 +78,9 @@ class EvaluateOptions(SelectionOptions, total=False):
     classifiers: Names
     validation: Mapping[str, Any]
     threshold: Literal["prevalence", "native"]
+    risk_threshold: float | None
+    subgroups: Names
+    prefer: Literal["fewest_columns", "vote"]
     cluster_on: str | None
     vote_on: Names
 
