@@ -5,8 +5,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 
-from clinrank.core.limits import Limits
-from clinrank.jobs import KINDS, Inputs
+from clinrank import jobs
 from clinrank_service.report.page import render
 from tests.support import ROOT
 
@@ -40,11 +39,25 @@ def hostile_table(rows=300):
 
 def report(kind, source=READMISSIONS, **fields):
     """A job's result and its page."""
-    spec = KINDS[kind].spec.parse({"target": "readmit_30d", **fields})
-    result = KINDS[kind].run(spec, Inputs(source, Limits())).result
+    spec, inputs = jobs.prepare(kind, source, {"target": "readmit_30d", **fields})
+    result = jobs.KINDS[kind].run(spec, inputs).result
     # As the service stores it, so that an undefined number is null.
     result = type(result).model_validate_json(result.model_dump_json())
     return result, render(result, spec.model_dump(mode="json"))
+
+
+# What lies outside the window, also within a box that scrolls, and any text too small to read.
+_OUT_OF_SIGHT = """[...document.body.querySelectorAll('*:not(option, defs *)')].filter(element => {
+    const box = element.getBoundingClientRect();
+    const tiny = element.tagName == 'text' && box.height < 8;
+    return tiny || (box.right > innerWidth + 1 && !element.closest('svg [clip-path]'));
+}).map(element => element.outerHTML.slice(0, 80))"""
+
+
+def assert_fits(page):
+    for width in (390, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(_OUT_OF_SIGHT) == []
 
 
 class Page(HTMLParser):

@@ -1,36 +1,16 @@
 """The page in headless Chromium, as a file and from the service."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.deployments import KEY, Deployment, problem
 from tests.report import pages
-from tests.report.pages import Page, report
-from tests.support import require
+from tests.report.pages import Page, assert_fits, report
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 ACTIVE_TAGS = {"script", "img", "image", "a", "i", "u", "s", "em", "link", "iframe", "object"}
-OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "needs Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture
@@ -50,12 +30,6 @@ def opened(browser, tmp_path):
     yield open_page
     context.close()
     assert events == []
-
-
-def assert_fits(page):
-    for width in (1280, 390):
-        page.set_viewport_size({"width": width, "height": 800})
-        assert page.evaluate(OVERFLOW) <= 0
 
 
 def test_a_ranking_shows_its_charts_and_prints_on_a_few_sheets(opened):

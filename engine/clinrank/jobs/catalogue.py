@@ -7,7 +7,7 @@ from clinrank.core.schema import Result
 from clinrank.core.table import Kind
 from clinrank.methods import RANKERS
 from clinrank.methods.registry import Gaps
-from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
+from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS, SURVIVAL_MODELS
 from clinrank.selection.cutoffs import CUTOFFS
 
 
@@ -17,7 +17,7 @@ class MethodEntry(Result):
     targets: list[Target]
     features: list[Kind]
     gaps: Gaps
-    """Whether it scores each column's own rows, fills gaps, or has its own rule for them."""
+    """Whether it scores each column's own rows, fills missing values, or has its own rule for them."""
     adjusts: bool
     """Whether it takes `adjust_for`."""
     ignores_outcome: bool
@@ -49,6 +49,8 @@ class Catalogue(Result):
     classifiers: list[ModelEntry]
     regressors: list[ModelEntry]
     """What `classifiers` can name when the outcome is continuous."""
+    survival_models: list[ModelEntry]
+    """What it can name for a time to event."""
     metrics: list[MetricEntry]
 
 
@@ -71,8 +73,9 @@ def catalogue() -> Catalogue:
             CutoffEntry(name=rule.name, example=rule.example, summary=rule.summary)
             for rule in CUTOFFS.values()
         ],
-        classifiers=[ModelEntry(name=m.name, summary=m.summary) for m in CLASSIFIERS.values()],
-        regressors=[ModelEntry(name=m.name, summary=m.summary) for m in REGRESSORS.values()],
+        classifiers=_entries(CLASSIFIERS),
+        regressors=_entries(REGRESSORS),
+        survival_models=_entries(SURVIVAL_MODELS),
         metrics=[
             MetricEntry(
                 name=metric.name,
@@ -83,3 +86,7 @@ def catalogue() -> Catalogue:
             for metric in METRICS.values()
         ],
     )
+
+
+def _entries(learners: dict[str, Any]) -> list[ModelEntry]:
+    return [ModelEntry(name=name, summary=learner.summary) for name, learner in learners.items()]

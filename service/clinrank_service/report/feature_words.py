@@ -63,7 +63,7 @@ def certainty(feature: Feature) -> str:
         return own
     together = percent(min(feature.group_probability or feature.probability, 0.9995))
     stand_ins = listed(feature.stand_ins, last="or")
-    return f"{own} It could be replaced by {stand_ins}; the chance that one of them adds is {together}."
+    return f"{own} It could be replaced by {stand_ins}. That one of them adds is {together} sure."
 
 
 def quantity(feature: Feature, target: TargetSummary) -> str:

@@ -49,7 +49,7 @@ def _table(result: TableFacts, spec: Fields) -> Iterator[str]:
     for table in result.events:
         yield (
             f"From {counted(table.used, 'earlier event')} in {table.name}, we made "
-            f"{counted(table.features, 'column')}; {counted(table.later, 'later event')} were left out."
+            f"{counted(table.features, 'column')}; later events ({table.later:,}) were left out."
         )
     if spec.get("features"):
         yield f"We considered only {listed(spec['features'])}."

@@ -171,10 +171,10 @@ def _in_use(metrics: Mapping[str, Interval], threshold: float | None, binary: bo
     found, cleared, right = (
         percent(metrics[name].mean) for name in ("recall", "specificity", "precision")
     )
+    subject = f"Above a risk of {percent(threshold)}, it" if threshold else "It"
     return (
-        f"{f'Above a risk of {percent(threshold)}, it' if threshold else 'It'} flags {found} of the "
-        f"rows with the event, and clears {cleared} of the others. Of the rows that it flags, "
-        f"{right} have the event."
+        f"{subject} flags {found} of the rows with the event, and clears {cleared} of the others. "
+        f"Of the rows that it flags, {right} have the event."
     )
 
 
@@ -206,7 +206,8 @@ def outcome(target: TargetSummary) -> str:
         timed = f"The outcome is the time to {event}{f', seen in {share}' if share else ''}."
         if not target.competing:
             return timed
-        return f"{timed} Other events ({listed(target.competing)}) count as censored, so hazards are cause-specific."
+        others = f"Other events ({listed(target.competing)}) count as censored"
+        return f"{timed} {others}, so hazards are cause-specific."
     return f"The event, {event}, occurs in {share}."
 
 
