@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 
 import clinrank
@@ -15,6 +16,7 @@ from clinrank_service.cli import main
 from tests.deployments import CLINRANK
 from tests.report import pages
 from tests.report.pages import READMISSIONS, Page
+from tests.support import CASES
 
 RANK = "rank", READMISSIONS, "--target", "readmit_30d"
 QUICK = "--method", "anova_f", "--bootstraps", "0"
@@ -53,7 +55,7 @@ def test_json_is_the_result_of_the_python_api(command):
 def test_the_table_has_the_answer_the_ranking_and_what_was_set_aside(command):
     code, out, err = command(*RANK, "--cutoff", "2", "--top", "5")
     assert (code, err) == (0, "")
-    assert out.startswith("2 of 9 features are selected for readmit_30d\n")
+    assert out.startswith("2 of 9 columns are selected for readmit_30d\n")
     rows = re.findall(r"^ +(\*?) (\d) +(\w+)", out, re.MULTILINE)
     assert rows[:2] == [("*", "1", "creatinine"), ("*", "2", "sodium")]
     assert [row[:2] for row in rows[2:]] == [("", "3"), ("", "4"), ("", "5")]
@@ -158,3 +160,34 @@ def test_a_ranking_loads_nothing_that_it_does_not_need():
     unneeded = {"fastapi", "starlette", "sqlalchemy", "celery", "pandas", "sklearn", "matplotlib"}
     loaded = imported(*RANK)
     assert "numba" in loaded and not loaded & unneeded
+
+
+def test_a_saved_job_scores_and_reduces_a_new_file(command, tmp_path):
+    model, page = tmp_path / "model.json", tmp_path / "validation.html"
+    selected = json.loads(command(*RANK, "--save", model, "--json")[1])["selected"]
+    new = READMISSIONS, "--model", model, "--passthrough", "mrn", "--output"
+
+    code, out, _ = command("predict", *new, tmp_path / "risks.csv", "--report", page)
+    assert code == 0 and "Validation\n" in out and "Calibration" in page.read_text()
+    assert list(pd.read_csv(tmp_path / "risks.csv")) == ["mrn", "risk"]
+    assert command("transform", *new, tmp_path / "reduced.parquet")[0] == 0
+    assert list(pd.read_parquet(tmp_path / "reduced.parquet")) == ["mrn", *selected]
+
+    before = model.read_bytes()
+    assert command("predict", *new, model)[0] == 2 and model.read_bytes() == before
+
+
+def test_two_saved_results_are_compared(command, tmp_path):
+    for size in (2, 3):
+        result = command(*RANK, *QUICK, "--cutoff", size, "--json")[1]
+        (tmp_path / f"{size}.json").write_text(result)
+    code, out, _ = command("compare", tmp_path / "3.json", tmp_path / "2.json")
+    assert code == 0 and f"Entered\n- {json.loads(result)['selected'][2]}" in out
+    assert "is not a result" in command("compare", READMISSIONS, tmp_path / "2.json")[2]
+
+
+def test_reading_notes_that_changed_a_value_are_printed(command):
+    file = CASES / "label_spellings.csv"
+    notes = clinrank.profile(file, "readmit_30d").reading.notes
+    out = " ".join(command("rank", file, *RANK[2:], *QUICK)[1].split())
+    assert notes and all(note.message[:60] in out for note in notes)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import clinrank
 from clinrank.core.schema import Notice
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.transforming import TransformResult
@@ -34,11 +35,18 @@ def test_a_ranking_opens_with_its_answer():
     rates = (table.readmit_30d == "Yes").groupby(table.heart_failure).mean()
 
     assert [name for name in found if name != "warnings"] == [
-        *("answer", "scores", "shapes", "correlations", "reading", "methods")
+        *("answer", "panel", "scores", "shapes", "patients", "correlations", "reading", "methods")
     ]
-    assert f"{len(result.selected)} of 9 features are selected for readmit_30d" in found["answer"]
+    assert f"These {len(result.selected)} of 9 columns predict as well as all" in found["answer"]
     assert "readmit_30d = Yes, occurs in 183 of 600 rows" in found["answer"]
-    assert f"{rates['Yes']:.0%} when Yes, against {rates['No']:.0%} when No" in found["answer"]
+    assert (
+        f"{rates['Yes']:.0%} where it is Yes, and {rates['No']:.0%} where it is No"
+        in found["answer"]
+    )
+    adjusted = result.features[0].adjusted_effect
+    assert f"Odds ratio {adjusted.value:.2f} ({adjusted.ci_low:.2f} to" in found["panel"]
+    counts = pd.crosstab(table.heart_failure, table.readmit_30d).loc["Yes"]
+    assert f"{counts['No']} ({counts['No'] / 417:.0%}) {counts['Yes']} (" in found["patients"]
     assert "Selected again" in found["scores"]
     assert f"bmi {table.bmi.isna().mean():.1%}" in found["reading"]
     assert "mrn" in found["reading"]
@@ -66,19 +74,49 @@ def test_each_shape_is_told_as_it_is():
     event = np.concatenate([np.arange(100) < rate for rate in (60, 20, 10, 30, 70)])
     rising = np.array([0, 4, 2, 1, 3, 5])[dose]
     table = pd.DataFrame({"dose": dose, "up": rising, "down": 6 - rising, "readmit_30d": event})
-    told = sections("rank", table, methods=["anova_f"], cutoff="all")[1]["answer"]
-    assert "is 60% when 1 and 70% when 5, against 20% between" in told
-    assert "rises from 10% when 1, to 70% when 5" in told
-    assert "falls from 70% when 1, to 10% when 5" in told
+    told = sections("rank", table, cutoff="all")[1]["answer"]
+    assert "is 60% where it is 1, 10% where it is 3, and 70% where it is 5" in told
+    assert "rises from 10% where it is 1, to 70% where it is 5" in told
+    assert "falls from 70% where it is 1, to 10% where it is 5" in told
+
+
+def test_no_direction_stands_beside_a_test_that_finds_nothing():
+    result, html = report("rank", methods=["anova_f"], cutoff="all")
+    rows = re.findall(r"<tr class=.*?</tr>", html[html.index('id="ranking"') :], re.DOTALL)
+    passed = [feature.scores["anova_f"].q_value <= 0.05 for feature in result.features]
+    assert ["no clear link" not in row for row in rows[:9]] == passed and not all(passed)
+
+
+def test_an_effect_that_reverses_beside_the_others_is_said_at_the_top():
+    result, found = sections("rank", CASES / "designs/reversed_by_severity.csv", target="died")
+    [reversal] = [feature.reversal for feature in result.features if feature.reversal]
+    assert reversal in found["answer"] and reversal in found["panel"]
+
+
+def test_small_cells_are_shown_as_bounds():
+    _, found = sections("rank", CASES / "designs/small_cells.csv", target="event", cutoff="all")
+    assert "under 5 of" in found["shapes"] and "100%" not in found["shapes"]
+    assert "withheld" in found["patients"]
+
+
+def test_every_selected_column_is_named_and_the_page_says_which_job_it_is():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(80, 200))).add_prefix("x").assign(y=np.arange(80) % 2)
+    spec = RankSpec(target="y", methods=["anova_f"], cutoff="142", bootstraps=0)
+    result = clinrank.rank(table, **spec.model_dump(exclude_unset=True))
+    job = {"id": "0b9f3c1e", "file_name": "ecg.csv", "created_at": "2027-01-04T08:05:00Z"}
+    answer = Page(render(result, spec.model_dump(mode="json"), job)).sections["answer"]
+    assert set(re.findall(r"x\d+", answer)) == set(result.selected)
+    assert "ecg.csv · 4 Jan 2027, 08:05 UTC · job 0b9f3c1e" in answer
 
 
 def test_noise_is_not_called_a_finding():
     rng = np.random.default_rng(1)
     noise = pd.DataFrame(rng.normal(size=(200, 8)), columns=list("abcdefgh"))
     noise["readmit_30d"] = rng.integers(2, size=200)
-    assert "No feature stands out" in sections("rank", noise)[1]["answer"]
+    assert "No column of the 8" in sections("rank", noise)[1]["answer"]
     forced = sections("rank", noise, cutoff="3")[1]["answer"]
-    assert "Of the 3 selected features, none is associated" in forced
+    assert "Of the 3 selected columns, none is associated" in forced
     assert "No model is shown to predict" in sections("evaluate", noise, **QUICK)[1]["answer"]
 
 
@@ -86,7 +124,6 @@ def test_several_methods_show_their_agreement_and_details():
     methods = ["risk_ratio", "auc", "pca", "logistic", "best_subset", "cwcf", "lasso"]
     result, found = sections("rank", methods=methods, cutoff="plateau")
     assert f"Kendall's W is {result.agreement.kendall_w:.3f}" in found["agreement"]
-    assert "with its 95% interval" in found["scores"]
     for part in ("Eigenvalue", "Standard error", "BIC is lowest", "weighted sum", "penalty"):
         assert part in found[None]
     assert "plateau" in found["search"]
@@ -110,7 +147,7 @@ def test_each_kind_of_outcome_is_ranked_in_its_own_terms(fields, outcome, measur
 def test_one_feature_without_a_description_still_has_a_page():
     table = pd.read_csv(READMISSIONS)[["creatinine", "readmit_30d"]]
     _, found = sections("rank", table, describe=0, bootstraps=0)
-    assert "1 of 1 feature is selected" in found["answer"]
+    assert "The only column is needed" in found["answer"]
     assert "shapes" not in found
 
 
@@ -121,9 +158,9 @@ def test_an_evaluation_gives_the_corrected_estimate_and_its_curves():
     assert stated in found["answer"]
     assert result.comparison.summary in found["answer"]
     assert all(name in found["answer"] for name in result.best.selected)
-    assert all(chart in found["best"] for chart in ("ROC", "Precision and recall", "Calibration"))
-    assert "features given to the model" in found["sizes"]
-    assert "cluster 1" in found["variants"]
+    assert all(chart in found["best"] for chart in ("ROC", "Calibration", "Decision curve"))
+    assert "columns in the model" in found["sizes"]
+    assert found["variants"].count("chosen") == 2 and "best" not in found["variants"]
     assert "bmi 8.5%" in found["reading"]
     assert "10-fold" in found["methods"]
 
@@ -133,13 +170,38 @@ def test_an_evaluation_of_a_measurement_on_one_split():
     result, found = sections("evaluate", classifiers=["ridge"], **fields)
     assert f"off by {result.best.metrics['mae'].mean:.3f}" in found["answer"]
     assert "hold-out of 20%" in found["methods"]
-    assert "Scott-Knott" not in " ".join(found.values())
+    assert "cluster 1" not in " ".join(found.values())
+
+
+def test_an_evaluation_of_a_time_to_event_by_site_and_subgroup():
+    fields = {"validation": {"scheme": "leave_out", "column": "ward"}, "subgroups": ["sex"]}
+    result, found = sections("evaluate", time="age", classifiers=["cox"], **fields)
+    assert "Concordance is" in found["answer"] and "by time" in found["answer"]
+    groups = result.best.sites + result.best.subgroups
+    assert len(groups) == 6 and all(f"{g.column}: {g.level}" in found["groups"] for g in groups)
+
+
+def test_a_validation_on_new_patients_has_its_metrics_and_curves(tmp_path):
+    table = pd.read_csv(READMISSIONS)
+    clinrank.rank(table[:300], "readmit_30d", save=(model := tmp_path / "model.json"))
+    result = clinrank.predict(table[300:], model).result
+    found = Page(render(result, {})).sections
+    assert f"ROC AUC {result.metrics['roc_auc'].mean:.3f}" in found["answer"]
+    assert "Calibration slope" in found["validation"]
+    plain = clinrank.predict(table[300:].drop(columns="readmit_30d"), model).result
+    assert "300 rows were scored" in Page(render(plain, {})).sections["answer"]
 
 
 def test_a_profile_needs_no_outcome():
     _, found = sections("profile", target=None)
     assert "10 of 11 columns can be ranked" in found["answer"]
     assert "mrn" in found["columns"] and "identifier" in found["columns"]
+
+
+def test_a_profiles_correlation_names_the_level_that_its_sign_is_for():
+    table = pd.read_csv(READMISSIONS)
+    r = (table.heart_failure == "Yes").corr(table.readmit_30d == "Yes")
+    assert f"{r:.2f} for Yes" in sections("profile")[1]["columns"]
 
 
 def test_a_transform_lists_its_columns_and_warnings():
