@@ -98,6 +98,9 @@ def finding(feature: Feature, target: TargetSummary) -> str:
         return f"{level(part, feature, target)} where it is {clipped(part.label)}"
 
     subject = f"The {quantity(feature, target)}"
+    needed_for = feature.adjusted_effect.contrast if feature.adjusted_effect else ""
+    if needed_for.startswith("missing") and parts[-1].label == "missing":
+        return f"It is needed only for being missing. {subject} is {at(parts[-1])}."
     known = [part for part in parts if part.label != "missing"]
     rows = sum(part.rows for part in known)
     large = [part for part in known if part.rows >= _LEAST_SHARE * rows]

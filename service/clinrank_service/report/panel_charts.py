@@ -36,8 +36,9 @@ class Fitted(NamedTuple):
 
     @property
     def is_curve(self) -> bool:
-        """False for a category, and for a flag, whose effect says it all."""
-        return [point.x for point in self.parts[0].points] not in ([], [0, 1])
+        """False for a category or a flag, and for a number that only matters by being missing."""
+        bends = any(point.value for part in self.parts for point in part.points)
+        return bends and [point.x for point in self.parts[0].points] != [0, 1]
 
     def levels(self) -> list[tuple[str, str]]:
         """Return each level, heap and missing value that has an effect, with that in words."""

@@ -31,6 +31,9 @@ def lines(features: Sequence[Feature]) -> Iterator[Line]:
             yield Line(name, "median (quartiles)", [_median(group) for group in groups])
             name = ""
         labels = dict.fromkeys(count.label for group in groups for count in group.levels)
+        # A flag's zeros are only the rest.
+        if labels.keys() - {"missing"} == {"0", "1"}:
+            del labels["0"]
         for label in list(labels)[:_MOST_LEVELS]:
             yield Line(name, label, [_count(group, label) for group in groups])
             name = ""
