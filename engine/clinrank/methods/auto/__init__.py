@@ -4,14 +4,11 @@ import numpy as np
 
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
-from clinrank.methods.auto.association import associations
+from clinrank.methods.auto.association import WORTH_NAMING, associations
 from clinrank.methods.auto.baseline import adjustment_for, fit_baseline, is_quantity, responses
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.stats.significance import false_discovery_rates
-
-# A column's pattern is named up to this q-value.
-_WORTH_NAMING = 0.05
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
@@ -45,5 +42,5 @@ def auto(table: Table, outcome: Outcome) -> Scores:
     log_p, patterns = associations(table, baselines)
     q = false_discovery_rates(np.exp(log_p))
     notes = dict.fromkeys(np.flatnonzero(np.isnan(log_p)).tolist(), "not scored: it is constant")
-    notes |= {column: patterns[column] for column in np.flatnonzero(q <= _WORTH_NAMING).tolist()}
+    notes |= {column: words for column, words in patterns.items() if q[column] <= WORTH_NAMING}
     return Scores(-log_p / np.log(10), log_p=log_p, q=q, notes=notes)

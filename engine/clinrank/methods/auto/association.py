@@ -14,14 +14,15 @@ from clinrank.methods.auto.score_tests import score_tests
 from clinrank.stats.significance import log_p_chi2, log_p_normal
 from clinrank.stats.tails import cauchy_combination, chi_square_scale
 
+# A column's pattern is named up to this p-value, and shown up to this q-value.
+WORTH_NAMING = 0.05
+
 
 class Associations(NamedTuple):
-    """Each part has one entry for each column."""
-
-    # The natural log of the p-value, or NaN for a constant column.
+    # The natural log of each column's p-value, or NaN for a constant column.
     log_p: Floats
-    # The name of the pattern that gave the most evidence.
-    patterns: list[str]
+    # By position, the name of the pattern that gave the most evidence.
+    patterns: dict[int, str]
 
 
 class _Classes(NamedTuple):
@@ -35,7 +36,7 @@ class _Classes(NamedTuple):
 def associations(table: Table, baselines: list[Baseline]) -> Associations:
     """Test every column against the baselines of an outcome's responses."""
     classes = _classes(baselines)
-    log_p, words = np.full(table.width, np.nan), np.empty(table.width, object)
+    log_p, words = np.full(table.width, np.nan), dict[int, str]()
 
     def test(build: Callable[[], Patterns]) -> None:
         patterns = build()
@@ -44,10 +45,11 @@ def associations(table: Table, baselines: list[Baseline]) -> Associations:
         log_p[patterns.positions] = np.where(patterns.weights.any(axis=1), combined, np.nan)
         # Rounding keeps the last bits from choosing between tests that are the same.
         best = (np.log(patterns.weights + 1e-300) - each).round(6).argmax(axis=1)
-        words[patterns.positions] = list(map(patterns.words, range(len(best)), best.tolist()))
+        for column in np.flatnonzero(combined <= np.log(WORTH_NAMING)).tolist():
+            words[int(patterns.positions[column])] = patterns.words(column, best[column])
 
     threads.each(test, pattern_blocks(table), work=table.stored_cells)
-    return Associations(log_p, words.tolist())
+    return Associations(log_p, words)
 
 
 def _classes(baselines: list[Baseline]) -> _Classes:

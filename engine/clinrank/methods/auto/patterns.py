@@ -139,7 +139,7 @@ def _bin_codes(table: Table) -> tuple[Ints, Ints]:
     After those come one bin for the missing values, and then one for each heap of far values.
     """
     codes, sizes, _ = quantile_bins(table, BINS)
-    heaped = [position for position, name in enumerate(table.names) if name in table.heaps]
+    heaped = [table.position[name] for name in table.heaps if name in table.position]
     if heaped:
         codes, sizes = codes.copy(), sizes.copy()
     for position in heaped:

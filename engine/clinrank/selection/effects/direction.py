@@ -80,15 +80,16 @@ def finding(
     comparisons = [one for one in of_values if not strong or abs(one.z) > _STRONG_Z]
     comparisons += [one for _, one in (strong if q is None else apart)]
     withheld: Direction | None = None
+    effects = []
     for one in comparisons:
-        effect = one.estimate()
+        effects.append(effect := one.estimate())
         if effect and _sign(effect) and _sign(effect) * one.z > 0:
             return Finding(one.direction, effect, missing)
         if effect is None and abs(one.z) > Z_95:
             withheld = withheld or one.direction
     if withheld or not comparisons or (q is not None and q < _STRONG_P):
         return Finding(withheld or ("unclear" if q is None else "varies"), None, missing)
-    return Finding("unclear", comparisons[0].estimate(), missing)
+    return Finding("unclear", effects[0], missing)
 
 
 def _of_values(
@@ -154,7 +155,9 @@ def _step_words(labels: list[str], first: int) -> str:
         return f"{labels[first]} against {labels[0] if first == 1 else 'the lower values'}"
     if first == 1:
         return f"the higher values against {labels[0]}"
-    return f"{labels[first]}, and above, against the lower values"
+    start = labels[first].split(" to ")[0]
+    upper = start if start.startswith("over") else f"{start} or more"
+    return f"{upper} against the lower values"
 
 
 def _of_bins_apart(
