@@ -43,7 +43,7 @@ def pooled_rows(
 
     def total(values: Floats) -> Floats:
         each = np.broadcast_to(values, terms.shape).ravel()
-        return np.bincount(cells, each, size * len(terms)).reshape(-1, size)
+        return np.bincount(cells, each, size * len(terms)).astype(np.float64).reshape(-1, size)
 
     weights = total(weight)
     used = weights.any(axis=0)

@@ -27,6 +27,7 @@ def _cost(table: Table, outcome: Outcome, options: None) -> float:
     targets=frozenset(Target),
     cost=_cost,
     gaps="modelled",
+    flags="stored",
     instead="fewer rows, features or covariates",
     allows_for_groups=True,
     adjusts=True,

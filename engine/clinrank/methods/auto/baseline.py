@@ -159,7 +159,7 @@ def _fit(
         basis = orthonormal_basis(terms, strata, weight)
     working = residual / np.where(weight > 0, weight, np.inf)
     residual = weight * residualise(working[None], basis, strata, weight)[0]
-    comparisons = np.count_nonzero(weight) - (0 if strata is None else _count(strata, weight))
+    comparisons = int(np.count_nonzero(weight)) - (0 if strata is None else _count(strata, weight))
     left = max(1 - len(basis) / max(comparisons, 1), 0.1)
     dispersion = max(1.0, residual @ residual / max(left * expected_squares, 1e-300))
     return Baseline(

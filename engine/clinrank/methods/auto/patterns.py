@@ -10,7 +10,7 @@ from scipy import sparse, special
 
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.table import Table
-from clinrank.stats.bins import quantile_bins
+from clinrank.methods.summaries import quantile_bins
 from clinrank.stats.glm import Matrix
 
 BINS = 32

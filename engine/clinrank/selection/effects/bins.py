@@ -10,8 +10,8 @@ import numpy as np
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome
 from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
-from clinrank.core.table import Column, Table
-from clinrank.stats.bins import quantile_bins, sorted_values
+from clinrank.core.table import Column
+from clinrank.stats.bins import bin_by_quantiles
 
 MISSING = "missing"
 _BINS = 5
@@ -70,6 +70,7 @@ def bins_of(column: Column, values: Floats, outcome: Outcome) -> Bins | None:
     apart[MISSING] = np.isnan(values)
     for rows in list(apart.values())[:-1]:
         values = np.where(rows, np.nan, values)
+    codes: Ints
     if column.levels:
         codes, labels = np.nan_to_num(values).astype(np.int64), list(column.levels)
         are_ranges, measurement = False, None
@@ -103,10 +104,10 @@ def _bin_numbers(
     values: Floats, outcome: Outcome
 ) -> tuple[Ints, list[str], bool, Measurement | None]:
     """Return the codes, their labels, whether they are ranges, and the number as a measurement."""
-    table = Table([Column("")], values[None])
-    ordered = sorted_values(table)[0]
+    ordered = np.sort(values)
     ordered = ordered[: np.searchsorted(ordered, np.inf)]
     distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
+    codes: Ints
     measurement = _measurement(values, ordered, distinct) if len(distinct) > 2 else None
     if 2 <= len(distinct) <= _FEW_VALUES:
         codes = np.searchsorted(distinct, values)
@@ -114,13 +115,12 @@ def _bin_numbers(
         if measurement is None or patients.min() >= MIN_PATIENTS:
             return codes, [f"{value:.12g}" for value in distinct], False, measurement
     if measurement is not None:
-        cuts, whole = quantile_bins(table, _BINS).cuts[0], (distinct == distinct.round()).all()
+        cuts = bin_by_quantiles(ordered[None], np.zeros(1, np.int64), _BINS).cuts[0]
+        whole = (distinct == distinct.round()).all()
         rounded = np.array([rounded_cut(cut, measurement.spread) for cut in cuts[cuts < np.inf]])
         edges = np.unique(np.floor(rounded) if whole else rounded).tolist()
         while edges:
-            codes = np.sum([values > edge for edge in edges], axis=0, dtype=np.int8).astype(
-                np.int64
-            )
+            codes = np.count_nonzero(values > np.array(edges)[:, None], axis=0)
             codes[np.isnan(values)] = len(edges) + 1
             patients = patients_by_code(codes, len(edges) + 2, outcome)[:-1]
             if patients.min() >= MIN_PATIENTS:

@@ -26,6 +26,7 @@ from clinrank.selection.effects.redundancy import redundancy
 from clinrank.selection.effects.regression import Regression
 from clinrank.selection.effects.result import CorrelationMap
 from clinrank.selection.effects.small_cells import protected_counts
+from clinrank.stats.glm import group_sums
 
 
 class _Response(NamedTuple):
@@ -133,6 +134,5 @@ def _fields(
 
 
 def _residuals(bins: Bins, baseline: Baseline) -> Residuals:
-    codes, size = bins.codes + 1, len(bins.labels) + 1
-    variances = baseline.dispersion * np.bincount(codes, baseline.weight, size)
-    return Residuals(np.bincount(codes, baseline.residual, size)[1:], variances[1:])
+    sums, weights = group_sums(np.array([baseline.residual, baseline.weight]), bins.codes + 1)
+    return Residuals(sums[1:], baseline.dispersion * weights[1:])

@@ -7,7 +7,7 @@ from clinrank.core.outcome import Outcome
 from clinrank.core.sampling import content_order
 from clinrank.core.table import Table
 from clinrank.selection.effects.result import CorrelationMap, Redundancy
-from clinrank.stats.correlation import among, pooled
+from clinrank.stats.correlation import associations
 from clinrank.stats.ranks import midranks
 
 # At this correlation, two features share about half of their variance.
@@ -40,9 +40,8 @@ def redundancy(top: Table, outcome: Outcome) -> tuple[dict[int, Redundancy], Cor
 
 def _correlations(table: Table) -> Floats:
     """Return Spearman's rho, or for a category the correlation ratio or Cramér's V."""
-    table = Table(table.columns, table.values)
-    ranks = np.where(table.categorical[:, None], table.values, midranks(table))
-    matrix = np.nan_to_num(among(pooled(Table(table.columns, ranks))))
+    ranks = np.where(table.categorical[:, None], table.values, midranks(table.values))
+    matrix = np.nan_to_num(associations(ranks, table.level_counts, ranks, table.level_counts))
     present = (~np.isnan(table.values)).astype(np.float32)
     matrix[present @ present.T < _FEWEST_SHARED_ROWS] = 0
     np.fill_diagonal(matrix, 1)

@@ -38,7 +38,7 @@ def protected_counts(codes: Ints, bins: int, y: Ints, classes: int, outcome: Out
     rows = np.bincount(cells, minlength=bins * classes).reshape(bins, classes)
     patients = rows if outcome.groups is None else patients_by_code(cells, rows.size, outcome)
     small = patients.reshape(rows.shape) < MIN_PATIENTS
-    affected = small.any(axis=1)
+    affected = small.sum(axis=1) > 0
     if not affected.any():
         return Counts(rows, small, small, small, None)
     if affected.all() or classes > 2:
