@@ -1,15 +1,14 @@
 """The one-pass filters against the fastest library call that gives the same numbers."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 from sklearn.feature_selection import f_classif, r_regression
 
-import clinrank
-from benchmarks.timing import compare, comparison_header
-from clinrank.core.table import Table
-from clinrank.methods import RANKERS
-from tests.samples import classes_of, table_of
+from benchmarks.model_tables import compare, values
+from benchmarks.timing import comparison_header
 
 
 def cohort(rows, columns):
@@ -47,46 +46,18 @@ PEERS = {
 }
 
 
-def largest_difference(ours, theirs):
-    return f"differ by {np.max(np.abs(ours - theirs) / np.maximum(np.abs(theirs), 1)):.0e}"
+def agreement(ours, theirs):
+    return f"differ by {np.max(np.abs(values(ours) - theirs) / np.maximum(np.abs(theirs), 1)):.0e}"
 
 
-def kernel_alone(method, matrix, y, target):
-    table, (peer_name, peer) = table_of(matrix), PEERS[method]
-    compare(
-        f"`{method}`, scoring alone, {len(y):,} x {table.width:,}",
-        peer_name,
-        lambda: RANKERS[method].score(Table(table.columns, table.values), classes_of(y)).value,
-        lambda: peer(matrix, y),
-        target=target,
-        agreement=largest_difference,
-    )
-
-
-def whole_call(method, matrix, y):
-    frame = pd.DataFrame(matrix).add_prefix("x").assign(y=y)
-    peer_name, peer = PEERS[method]
-
-    def agreement(result, theirs):
-        found = {feature.name: feature.scores[method].value for feature in result.features}
-        return largest_difference(np.array([found[name] for name in frame.columns[:-1]]), theirs)
-
-    compare(
-        f"`{method}`, whole call, {len(y):,} x {matrix.shape[1]:,}",
-        peer_name,
-        lambda: clinrank.rank(frame, target="y", methods=[method]),
-        lambda: peer(matrix, y),
-        target=2,
-        agreement=agreement,
-    )
+def against_peers(methods, matrix, y):
+    frame = pd.DataFrame(matrix).rename(columns="x{:05}".format).assign(y=y)
+    for method in methods:
+        peer_name, peer = PEERS[method]
+        compare(frame, method, peer_name, partial(peer, matrix, y), 2, agreement)
 
 
 if __name__ == "__main__":
     comparison_header()
-    tall = cohort(1_000_000, 100)
-    for name in PEERS:
-        kernel_alone(name, *tall, target=15 if name == "anova_f" else 2)
-        whole_call(name, *tall)
-    wide = cohort(200, 20_000)
-    kernel_alone("anova_f", *wide, target=2)
-    whole_call("anova_f", *wide)
+    against_peers(PEERS, *cohort(1_000_000, 100))
+    against_peers(["anova_f"], *cohort(200, 20_000))

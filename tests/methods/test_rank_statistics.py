@@ -114,3 +114,11 @@ def test_spearman_of_a_category():
     counts, scores = stats.contingency.crosstab(x, y).count, spearman(table, outcome)
     assert scores.value[2] == approx(stats.contingency.association(counts))
     assert scores.log_p[2] == approx(np.log(stats.chi2_contingency(counts).pvalue))
+
+
+def test_spearman_follows_ordered_classes():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200)
+    stage = np.digitize(rng.normal(size=200) - x, [-1, 0, 1])
+    scores = RANKERS["spearman"].score(table_of(x[:, None]), classes_of(stage, ordered=True))
+    assert scores.value[0] == approx(stats.spearmanr(x, stage).statistic)

@@ -19,11 +19,11 @@ from clinrank.stats.significance import Z_95, log_p_chi2, log_p_f
 def spearman(table: Table, outcome: Outcome) -> Scores:
     """Correlation of ranks, which finds any steady rise or fall and resists outliers.
 
-    With a category or many classes it has no sign: it is the correlation ratio of the other
+    With a category or unordered classes it has no sign: it is the correlation ratio of the other
     side's ranks, or Cramér's V if neither side has an order.
     """
-    if outcome.target is Target.CONTINUOUS:
-        return _with_continuous(table, outcome.y)
+    if outcome.target is Target.CONTINUOUS or (outcome.ordered and outcome.classes > 2):
+        return _with_continuous(table, outcome.y.astype(np.float64))
     sums = class_rank_sums(table, outcome)
     rho = np.sqrt(sums.explained)
     log_p = _log_p(rho, sums.sizes.sum(axis=1), sums.classes - 1)
