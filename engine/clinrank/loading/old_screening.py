@@ -42,18 +42,3 @@ except ModuleNotFoundError:
             )
         more = {"remarks": remarks, "entry": None, "patients": patients, "set_aside": aside}
         return SimpleNamespace(**found._asdict() | more)
-
-
-try:
-    from clinrank.stats.correlation import associations
-except ImportError:
-    from clinrank.core.table import Column, Table
-    from clinrank.stats import correlation
-
-    def associations(first, first_levels, second, second_levels):
-        table = Table([Column(str(i), levels=("",) * n) for i, n in enumerate(first_levels)], first)
-        if first is second:
-            return correlation.among(table)
-        classes = second_levels[0]
-        y = SimpleNamespace(name="y", labels=("",) * classes, classes=classes, y=second[0])
-        return correlation.with_outcome(table, y)[:, None]

@@ -18,8 +18,8 @@ from clinrank.core.table import Table
 from clinrank.ingest.preparation import Preparation, level_sizes
 from clinrank.ingest.spec import ProfileSpec
 from clinrank.io.source import Source
-from clinrank.loading.old_screening import associations
 from clinrank.loading.pipeline import Loaded, run_pipeline
+from clinrank.stats.correlation import associations
 
 if TYPE_CHECKING:
     import pandas as pd
