@@ -56,7 +56,7 @@ def column(dataset, name="x"):
     """A feature's cells: numbers with None for a gap, or labels."""
     position = dataset.table.position[name]
     levels = dataset.table.columns[position].levels
-    values = dataset.table.values[position].tolist()
+    values = dataset.table.column(position).tolist()
     return [None if v != v else levels[int(v)] if levels else v for v in values]
 
 

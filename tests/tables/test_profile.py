@@ -79,3 +79,20 @@ def test_correlations_with_several_classes_equal_those_of_scipy():
         assert columns[name].outcome_correlation == pytest.approx(cramer)
     means = frame.groupby("ward").egfr.transform("mean")
     assert columns["egfr"].outcome_correlation == pytest.approx(means.corr(frame.egfr))
+
+
+def test_a_sign_names_the_level_that_it_refers_to():
+    frame = cohort(
+        200, rbc=lambda r, y: np.where(r.random(200) < 0.2 + 0.4 * y, "abnormal", "normal")
+    )
+    result = clinrank.profile(frame, "y")
+    rbc, (pair,) = by_name(result)["rbc"], result.correlations
+    assert rbc.higher_level == pair.second_level == "normal"
+    assert rbc.outcome_correlation == pytest.approx((frame.rbc == "normal").corr(frame.y))
+    assert (pair.first_level, result.pairs) == (None, 1)
+
+
+def test_the_targets_own_labels_are_given():
+    frame = cohort(91).assign(y=["mild", "severe", "fatal"] * 30 + ["Zzcanary"])
+    levels = by_name(clinrank.profile(frame, "y", positive="fatal"))["y"].levels
+    assert levels == {"fatal": 30, "mild": 30, "severe": 30}

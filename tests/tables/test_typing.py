@@ -1,4 +1,5 @@
 import numpy as np
+import pyreadstat
 import pytest
 
 from clinrank.core.errors import InputError
@@ -21,6 +22,10 @@ def read(cells, repeats=10, **options):
         (["<0.01", "0.5", "> 90", "≥ 90", "<=0.01"], [0.01, 0.5, 90, 90, 0.01]),
         (["0", "1", "2", "3+", "1"], [0, 1, 2, 3, 1]),
         (["\N{MINUS SIGN}3", "+2", "1e-3", ".5", "ca. 4"], [-3, 2, 0.001, 0.5, 4]),
+        (["(2.5)", "2.5-", "$(1,200.50)", "4.25"], [-2.5, -2.5, -1200.5, 4.25]),
+        (["age: 66", "age: 7", "age: NA", "age: unknown"], [66, 7, None, None]),
+        (["85+ years", "60 years", "1 year", "90 years and over"], [85, 60, 1, 90]),
+        (["1", "2", "[Awaiting review]", "NASK", "NI", "MSK"], [1, 2, *[None] * 4]),
         (["12 %", "7.5%", "9"], [12, 7.5, 9]),
         (["$1,200.50", "$15", "$7"], [1200.5, 15, 7]),
         (["5.1 mmol/L", "4.2 mmol/l", "3 mmol/L"], [5.1, 4.2, 3]),
@@ -44,6 +49,8 @@ def test_numbers_as_people_write_them(cells, expected):
         ["None", "1", "2"],
         ["AA", "Aa", "aa"],
         ["+", "-", "+/-"],
+        ["3", "4-", "4", "5"],
+        ["MSK", "ENT", "NP"],
         ["Na", "K", "Unknown"],
         ["1:20", "1:40", "1:160"],
         ["4 West", "5 West", "6 West"],
@@ -68,6 +75,23 @@ def test_labels_that_only_look_like_numbers_gaps_or_each_other_stay(cells):
 def test_spellings_of_one_label_are_merged_and_reported(cells, expected):
     assert read(cells) == expected
     assert warned(with_column(cells * 10), "merged_labels") == ["x"]
+
+
+@pytest.mark.parametrize(
+    "absent", [["[Not Available]", "'--", "not reported"], ["NI", "UNK", "MSK"], ["NASK", "INV"]]
+)
+def test_a_registrys_words_for_no_value_are_missing_in_a_category(absent):
+    assert read(["left", "right", *absent]) == ["left", "right", *[None] * len(absent)]
+
+
+def test_value_labels_can_be_named_by_their_codes(tmp_path):
+    frame = cohort(90, grade=[1, 2, 9] * 30)
+    labels = {"y": {0: "stayed", 1: "went"}, "grade": {1: "low", 2: "high", 9: "no answer"}}
+    pyreadstat.write_sav(frame, path := tmp_path / "t.sav", variable_value_labels=labels)
+    dataset = loaded(path, "y", positive=0, missing_values=[9])
+    assert dataset.report.target.positive == ["stayed"]
+    assert column(dataset, "grade")[:3] == ["low", "high", None]
+    assert column(loaded(path, "y", numeric="grade"), "grade")[:2] == [1, 2]
 
 
 def test_an_ambiguous_comma_is_settled_by_the_file_or_refused():
@@ -154,6 +178,7 @@ def test_overrides_are_exact():
         *((name, "categorical") for name in ("race", "marital_status", "site", "wardid", "cpt")),
         *((name, "numeric") for name in ("lipid", "number_of_sites", "hospital")),
         *((name, "numeric") for name in ("cd4", "log_cd4", "icd_shocks", "visit_number", "child")),
+        *((name, "numeric") for name in ("ID1", "ID2_expr", "statin", "caseload")),
     ],
 )
 def test_a_name_can_mark_numbers_as_codes(name, kind):

@@ -27,6 +27,7 @@ _SMALL_NEGATIVES = {*range(-9, 0), -9.9, -9.99}
 _FEWEST_OTHERS, _REPEATED, _FULL_LEVEL = 10, 3, 20
 # A heap holds at least this share of the rows, so that the sample is all but sure to meet it.
 _SAMPLE_ROWS, _LEAST_SHARE = 4096, 0.005
+_LEAST_UNIT_SHARE = 0.015
 _SAMPLE_CELLS = 2**17
 
 
@@ -36,6 +37,11 @@ class FarValues(NamedTuple):
     doubtful: list[float]
     heaps: Heaps = ()
     second_unit: bool = False
+
+    @property
+    def may_be_codes(self) -> bool:
+        ends = np.abs(np.ravel(self.heaps)).tolist()
+        return bool(self.doubtful) or any(end > 9 and end in _CODES for end in ends)
 
 
 def find_far_values(
@@ -139,9 +145,9 @@ def _are_non_answers(negative: Floats, body: Floats) -> bool | None:
     # -1 is also a grade and a small change. It is a code if it does not continue the scale.
     step, quartiles = np.diff(distinct).min(), np.quantile(body, [0.25, 0.75])
     apart = body[0] > 0 and body[0] - nearest >= max(1.5 * step, np.ptp(quartiles) / 2)
-    heaped = count >= max(MIN_PATIENTS, 2 * np.count_nonzero(body <= 2))
-    # A scale that has every whole number from 0 up would not skip one on its way down.
     kinds, sizes = np.unique(negative, return_counts=True)
+    heaped = sizes.max() >= max(MIN_PATIENTS, 2 * np.count_nonzero(body <= 2))
+    # A scale that has every whole number from 0 up would not skip one on its way down.
     skips = len(kinds) < -kinds[0] and sizes[0] >= MIN_PATIENTS and step == 1
     if len(distinct) > _FEWEST_OTHERS:
         return bool(apart or heaped or skips)
@@ -151,6 +157,8 @@ def _are_non_answers(negative: Floats, body: Floats) -> bool | None:
 def _high_codes(name: str, x: Floats) -> FarValues:
     """Return the codes among the highest of these sorted values. Age 99 is real beside 999."""
     starts = [len(x)]
+    if not len(x) or x[-1] < 9:
+        return FarValues([], [])
     while starts[0] and x[starts[0] - 1] in _CODES:
         starts.insert(0, int(x.searchsorted(x[starts[0] - 1])))
     doubtful: list[float] = []
@@ -220,12 +228,14 @@ def _heap_size(x: Floats) -> int:
     start = int(np.diff(x[_FEWEST_OTHERS - 1 : len(x) - fewest + 1]).argmax()) + _FEWEST_OTHERS
     body, heap = np.unique(x[:start]), np.unique(x[start:])
     gap, span = heap[0] - body[-1], body[-1] - body[0]
-    far = len(body) > 3 and gap >= (0.5 if abs(heap[-1]) in _CODES else 1.5) * span
-    tight = np.ptp(heap) <= gap / (4 if len(heap) <= 10 else 10) or (
-        len(heap) <= 3 and gap > 3 * span
-    )
-    smaller = (np.ptp(heap) < span and 2 * start > len(x)) or 2 * len(heap) < len(body)
-    return len(x) - start if far and tight and smaller else 0
+    # Doses and distances have few values and wide steps, so a short scale's heap needs a code.
+    if any(abs(value) > 9 and abs(value) in _CODES for value in heap.tolist()):
+        far = len(body) > 3 and gap >= span / 2
+    else:
+        far = len(body) > _FEWEST_OTHERS and gap >= 2 * span
+    tight = np.ptp(heap) <= gap / (4 if len(heap) <= _FEWEST_OTHERS else 10) or len(heap) <= 3
+    lesser = 2 * len(heap) < len(body) or (np.ptp(heap) < span and 2 * start > len(x))
+    return len(x) - start if far and tight and lesser else 0
 
 
 def _has_second_unit(x: Floats) -> bool:
@@ -233,19 +243,23 @@ def _has_second_unit(x: Floats) -> bool:
 
     A change of unit multiplies the values, so it moves their logarithms and keeps their spread.
     """
-    lag, edge = _lag(len(x)), MIN_PATIENTS - 1
+    lag, edge = _lag(len(x)), max(MIN_PATIENTS, int(_LEAST_UNIT_SHARE * len(x))) - 1
     if len(x) < 4 * MIN_PATIENTS:
         return False
     logs = np.log(x)
     inner = logs[edge:-edge]
     split = edge + int((inner[lag:] - inner[:-lag]).argmax())
     lower, upper = logs[: split + 1], logs[split + lag :]
-    if min(len(np.unique(lower)), len(np.unique(upper))) < 4:
+    if (distinct := min(len(np.unique(lower)), len(np.unique(upper)))) < 4:
         return False
-    # A quartile's distance is 1.35 standard deviations, and stray values do not move it.
-    spreads = [
-        (part.std() + np.ptp(np.quantile(part, [0.25, 0.75])) / 1.35) / 2 for part in (lower, upper)
-    ]
+    narrow, wide = sorted(map(_spread, (lower, upper)))
     shift, gap = np.median(upper) - np.median(lower), upper[0] - lower[-1]
-    apart = shift >= max(np.log(1.8), 7 * max(spreads)) and gap > 0.2 * np.ptp(inner)
-    return bool(apart and max(spreads) <= 4 * min(spreads))
+    # Pounds to kilograms is the least of the usual factors. An offset, as from °C to °F, changes
+    # the spread by about 1.5, and the spread of a few values is itself uncertain.
+    apart = shift >= max(np.log(2.1), 7 * wide) and gap > max(0.3 * shift, 0.2 * np.ptp(inner))
+    return bool(apart and wide <= 1.7 * np.exp(1.8 / distinct**0.5) * narrow)
+
+
+def _spread(x: Floats) -> float:
+    """Return a standard deviation that stray values and ties each move only by half."""
+    return float(x.std() + np.ptp(np.quantile(x, [0.25, 0.75])) / 1.35) / 2

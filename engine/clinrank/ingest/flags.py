@@ -23,7 +23,6 @@ _SEPARATORS = "|;, "
 _BRACKETS, _QUOTES = " []{}", " '\""
 _SAMPLE = 5_000
 _ROWS_AT_ONCE = 100_000
-_NUMBER = re.compile(r"-?\d{1,3}([, ]\d{2,3})*[, ]\d{3}([.,]\d+)?|\D*\d+\.\d{3},\d+\D*")
 _PAIR = re.compile(r"(\d+),(\d+)")
 # Flags that would fill less than this as floats (256 MB) stay dense, which suits every method.
 _LARGE_CELLS = 2**25
@@ -40,13 +39,24 @@ def find_separator(text: Text, file_mark: Callable[[], Mark | None]) -> str | No
     first = list(text.sample(100).counts)
     for separator in _SEPARATORS:
         several = [label for label in first if separator in label]
-        if not several or 2 * sum(1 for x in several if _NUMBER.fullmatch(x)) > len(several):
+        if not several or (separator in ", " and _mark_thousands(several, separator)):
             continue
         if _are_decimals(several, file_mark) or (separator == " " and _has_words(several)):
             return None
         if _are_lists(text.sample(_SAMPLE).counts, separator):
             return separator
     return None
+
+
+def _mark_thousands(labels: list[str], separator: str) -> bool:
+    """Tell whether the character mostly stands inside numbers, as in `5,200 to 10,400`."""
+    codes = re.compile(rf"\d{{3}}({separator}\d{{3}})+")
+    if all(map(codes.fullmatch, labels)) and len(set(map(len, labels))) > 1:
+        return False
+    number = re.compile(
+        rf"(?<![\w.])\d{{1,3}}({separator}\d{{2,3}})*{separator}\d{{3}}(,\d+)?\b|\.\d{{3}},\d+\b(?![,.])"
+    )
+    return 2 * sum(separator not in number.sub("", label) for label in labels) > len(labels)
 
 
 def _are_decimals(labels: list[str], file_mark: Callable[[], Mark | None]) -> bool:
@@ -112,9 +122,9 @@ def split_lists(
         sizes = lists.list.len().fill_null(0).to_numpy()
         spellings, codes = encode(lists.filter(sizes > 0).explode())
         found = np.array(list(map(place_of, spellings.to_list())), np.int32)[codes]
-        rows = np.repeat(np.arange(len(sizes)), sizes)[found >= 0]
+        owners = np.repeat(np.arange(len(sizes)), sizes)[found >= 0]
         indices.append(found[found >= 0])
-        lengths.append(np.bincount(rows, minlength=len(sizes)))
+        lengths.append(np.bincount(owners, minlength=len(sizes)))
     ones = _parts(np.concatenate(indices), np.concatenate(lengths))
     matrix = csr_array(ones, shape=(len(cells), len(place)))
     matrix = (matrix if rows is None else matrix[rows]).tocsc()

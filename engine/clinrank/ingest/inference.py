@@ -50,6 +50,9 @@ _POSSIBLE = Topic(
     "Values that may be codes for missing were kept, and a heap of them is a level of its own",
     "If they are codes, name them in `missing_values`.",
 )
+_HEAPED = Topic(
+    "heaped_values", "A heap of values far from the others is a level of its own", warning=False
+)
 _ZEROS = Topic(
     "possible_zero_code",
     "Zeros that this measurement cannot take were kept",
@@ -398,7 +401,11 @@ class _Inference:
             if far.heaps or far.doubtful:
                 # The values may be one patient's, which no result may show.
                 highest = max([*far.doubtful, *np.ravel(far.heaps)]) >= matrix.summary.high[at]
-                matrix.note(at, _POSSIBLE, "its highest" if highest else "its lowest")
+                matrix.note(
+                    at,
+                    _POSSIBLE if far.may_be_codes else _HEAPED,
+                    "its highest" if highest else "its lowest",
+                )
             if far.second_unit:
                 unusable[names[at]] = MIXED_UNITS
             codes = (*recipes[at].missing_numbers, *far.codes)
