@@ -10,7 +10,7 @@ from clinrank.ingest.target import OutcomeRecipe
 from clinrank.io.options import ReadOptions
 from clinrank.loading.dataset import load
 from clinrank.loading.new_table import load_as
-from tests.tables.helpers import cohort, loaded, refusal, said, warned
+from tests.ingest.helpers import cohort, loaded, refusal, said, warned
 
 
 def with_target(labels, name="y", **spec):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from tests.ingest.helpers import cohort, column, loaded, reasons, said, warned
 from tests.support import CASES
-from tests.tables.helpers import cohort, column, loaded, reasons, said, warned
 
 ROWS = 400
 

@@ -11,7 +11,7 @@ from clinrank.core.limits import Limits
 from clinrank.ingest import flags
 from clinrank.io.options import ReadOptions
 from clinrank.loading.new_table import load_as
-from tests.tables.helpers import cohort, column, loaded, reasons, said, with_column
+from tests.ingest.helpers import cohort, column, loaded, reasons, said, with_column
 
 CODES = ["E11.9", "I10", "I50.9", "J44", "N18.3"]
 

@@ -72,11 +72,3 @@ def means_unknown(label: str) -> bool:
 def means_no_number(label: str) -> bool:
     """Tell whether the label is missing where it stands among numbers, as `not done` is."""
     return fold(label) in _NO_NUMBER or bool(_BRACKETED.fullmatch(label))
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-def means_too_low(label: str) -> bool:
-    return fold(label) in words("labels.too_low")

@@ -1,7 +1,7 @@
 """Collects what a result should say about its table, and keeps it short."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple, SupportsInt
 
 from clinrank.core.schema import Notice
@@ -10,7 +10,7 @@ _MOST_NAMED = 8
 
 
 class Topic(NamedTuple):
-    """Something that can be said of many columns in one notice."""
+    """Something that can be said of many columns in one warning or note."""
 
     code: str
     summary: str
@@ -19,7 +19,7 @@ class Topic(NamedTuple):
 
 
 class Remarks:
-    """Warnings deserve a look; notes record what was done and need no action."""
+    """What one stage has to say. Warnings deserve a look, and notes only record what was done."""
 
     def __init__(self, warnings: Iterable[Notice] = (), notes: Iterable[Notice] = ()) -> None:
         self._warnings, self._notes = list(warnings), list(notes)
@@ -41,11 +41,6 @@ class Remarks:
         for topic, details in other._details.items():
             self._details[topic] |= details
 
-    def forget(self, columns: Container[str]) -> None:
-        """Say nothing of how these columns were read, since nothing rests on it."""
-        for topic, details in self._details.items():
-            self._details[topic] = {k: v for k, v in details.items() if k not in columns}
-
     def by_column(self) -> dict[str, list[str]]:
         said = defaultdict(list)
         for topic, details in sorted(self._details.items()):
@@ -54,7 +49,7 @@ class Remarks:
         return said
 
     def warnings(self) -> list[Notice]:
-        """The gravest first, in an order that does not follow the file's."""
+        """Return the warnings with leaks first, in an order that does not follow the file's."""
         found = self._warnings + self._gathered(warning=True)
         return sorted(found, key=lambda notice: (notice.code != "leakage", notice.code))
 
@@ -73,7 +68,7 @@ class Remarks:
 
 
 def listed(parts: Iterable[object]) -> str:
-    """As in `a, b and c`, cut short if there are many."""
+    """Return the parts as in `a, b and c`, cut short if there are many."""
     words = [str(part) for part in parts]
     if len(words) > _MOST_NAMED:
         words[_MOST_NAMED:] = [f"{len(words) - _MOST_NAMED} more"]

@@ -227,7 +227,7 @@ def _heap_size(x: Floats) -> int:
         return 0
     start = int(np.diff(x[_FEWEST_OTHERS - 1 : len(x) - fewest + 1]).argmax()) + _FEWEST_OTHERS
     body, heap = np.unique(x[:start]), np.unique(x[start:])
-    gap, span = heap[0] - body[-1], body[-1] - body[0]
+    gap, span = heap[0] - body[-1], np.ptp(np.quantile(x[:start], [0.005, 0.995]))
     # Doses and distances have few values and wide steps, so a short scale's heap needs a code.
     if any(abs(value) > 9 and abs(value) in _CODES for value in heap.tolist()):
         far = len(body) > 3 and gap >= span / 2
@@ -250,14 +250,15 @@ def _has_second_unit(x: Floats) -> bool:
     inner = logs[edge:-edge]
     split = edge + int((inner[lag:] - inner[:-lag]).argmax())
     lower, upper = logs[: split + 1], logs[split + lag :]
-    if (distinct := min(len(np.unique(lower)), len(np.unique(upper)))) < 4:
+    distinct, most = sorted(len(np.unique(cluster)) for cluster in (lower, upper))
+    if distinct < 4 or most < _FEWEST_OTHERS + MIN_PATIENTS:
         return False
     narrow, wide = sorted(map(_spread, (lower, upper)))
     shift, gap = np.median(upper) - np.median(lower), upper[0] - lower[-1]
     # Pounds to kilograms is the least of the usual factors. An offset, as from °C to °F, changes
     # the spread by about 1.5, and the spread of a few values is itself uncertain.
     apart = shift >= max(np.log(2.1), 7 * wide) and gap > max(0.3 * shift, 0.2 * np.ptp(inner))
-    return bool(apart and wide <= 1.7 * np.exp(1.8 / distinct**0.5) * narrow)
+    return bool(apart and wide <= 1.7 * np.exp(2.4 / distinct**0.5) * narrow)
 
 
 def _spread(x: Floats) -> float:

@@ -12,7 +12,7 @@ from clinrank.core.errors import InputError
 from clinrank.core.outcome import Task
 from clinrank.core.schema import JobSpec
 from clinrank.ingest.events.spec import Events
-from clinrank.io.options import ReadOptions as ReadOptions
+from clinrank.io.options import ReadOptions
 
 
 def _as_text(label: Any) -> Any:
@@ -74,8 +74,8 @@ class ReadingSpec(JobSpec):
     """Use each column's own rows, drop incomplete rows, or fill (categories with the mode)."""
     max_missing: Annotated[float, Field(ge=0, le=1)] | None = None
     """The share missing above which a column is set aside."""
-    group: str | None = None
-    """The patient column."""
+    group: Annotated[Names, BeforeValidator(lambda given: given or [])] = []
+    """The patient column, or several that together tell the patient, as a centre and an id do."""
     adjust_for: Names = []
     """Covariates: rank by what a feature adds beyond them."""
     strata: str | None = None
@@ -114,7 +114,7 @@ class ReadingSpec(JobSpec):
 
     @property
     def group_columns(self) -> list[str]:
-        return [self.group] if self.group else []
+        return self.group
 
     def reserved_columns(self) -> list[str]:
         """Return the columns that the spec gives another role than that of a feature."""

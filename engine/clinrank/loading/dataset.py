@@ -11,12 +11,11 @@ from clinrank.core.facts import TableReport
 from clinrank.core.limits import Limits
 from clinrank.core.outcome import Outcome
 from clinrank.core.table import Table
-from clinrank.core.warnings import Remarks, listed
+from clinrank.core.warnings import listed
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.spec import TableSpec
 from clinrank.ingest.target import OutcomeRecipe
 from clinrank.io.source import Source
-from clinrank.loading import new_table
 from clinrank.loading.pipeline import run_pipeline
 
 __all__ = ["ColumnRecipe", "Dataset", "Source", "load"]
@@ -36,25 +35,22 @@ class Dataset:
     source_rows: Ints
     # For each of the table's columns, the share of its rows that have no value.
     missing: Floats
-    order: Floats | None = None
 
 
 def load(
     source: Source,
     spec: TableSpec,
-    limits: Limits | None = None,
+    limits: Limits,
     *,
     apart: Sequence[str] = (),
     carry: Sequence[str] = (),
-    order_by: str | None = None,
 ) -> Dataset:
     """Return the table screened and sorted by name, but neither pooled nor filled.
 
     The columns named in `apart` and `carry` are also returned on their own. Those `apart` are not
     features.
     """
-    apart = [*apart, order_by] if order_by else apart
-    loaded = run_pipeline(source, spec, limits or Limits(), apart, carry)
+    loaded = run_pipeline(source, spec, limits, apart, carry)
     typed = loaded.typed
     assert loaded.outcome is not None and loaded.outcome_recipe is not None
     if not loaded.features:
@@ -65,12 +61,6 @@ def load(
         raise InputError(
             "invalid_spec", f"{min(own)!r} is part of the outcome, so it cannot split the rows."
         )
-    order = None
-    if order_by is not None:
-        if typed.position.get(order_by) in (None, *typed.distinct):
-            detail = f"The rows cannot be ordered by {order_by!r}: it must hold dates or numbers."
-            raise InputError("not_sortable", detail)
-        order = typed.values[typed.position[order_by]].copy()
     table = typed.table(loaded.features)
     return Dataset(
         table=table,
@@ -81,12 +71,4 @@ def load(
         carried=typed.table({*apart, *carry}).select(range(len({*apart, *carry}))),
         source_rows=loaded.source_rows,
         missing=np.array(typed.missing_shares(table.names)),
-        order=order,
     )
-
-
-def load_as(source, recipes, read_options, passthrough, remarks=None):  # type: ignore[no-untyped-def]
-    found = new_table.load_as(source, recipes, read_options, passthrough, Limits())
-    if remarks is not None:
-        remarks.add(Remarks(found.warnings))
-    return found.table, found.copies, found.sha256

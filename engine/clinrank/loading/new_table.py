@@ -17,13 +17,13 @@ from clinrank.ingest.events.features import add_stored_features, stored_key_colu
 from clinrank.ingest.events.spec import Events
 from clinrank.ingest.matrix import columns_of
 from clinrank.ingest.recipe import ColumnRecipe
+from clinrank.ingest.reshaping import reshape
 from clinrank.ingest.retyping import retype, retype_outcome
 from clinrank.ingest.target import OutcomeRecipe
 from clinrank.ingest.text import as_strings
 from clinrank.io.cells import Cells
 from clinrank.io.options import ReadOptions
 from clinrank.io.source import Source, read
-from clinrank.loading.old_screening import reshape
 
 
 @dataclass(frozen=True, eq=False)

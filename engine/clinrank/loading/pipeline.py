@@ -23,6 +23,7 @@ from clinrank.ingest.events.features import add_features
 from clinrank.ingest.events.spec import EventFeature
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.inference import infer_types
+from clinrank.ingest.reshaping import reshape
 from clinrank.ingest.spec import ReadingSpec
 from clinrank.ingest.target import OutcomeRecipe, name_outcome, resolve_outcome
 from clinrank.ingest.typed import Typed
@@ -30,8 +31,8 @@ from clinrank.io.cells import Cells
 from clinrank.io.source import Source, read
 from clinrank.loading import design
 from clinrank.loading.features import choose_features, left_out, private_flags, uninformative
-from clinrank.loading.old_screening import reshape, screen
 from clinrank.screening.scarcity import warn_of_scarcity
+from clinrank.screening.stage import screen
 
 _LIBRARIES = ("clinrank", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm")
 _UNUSABLE = Topic(

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import clinrank
+from tests.ingest.helpers import base_frame, cohort
 from tests.support import CASES
-from tests.tables.helpers import base_frame, cohort
 
 
 def by_name(result):

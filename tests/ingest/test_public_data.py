@@ -3,8 +3,8 @@
 import pytest
 
 import clinrank
+from tests.ingest.helpers import loaded, reasons, warned
 from tests.support import shared
-from tests.tables.helpers import loaded, reasons, warned
 
 VESSELS = ["cxmain", "laddist", "ladprox", "lmt", "om1", "rcadist", "rcaprox"]
 

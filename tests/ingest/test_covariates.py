@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.ingest.helpers import cohort, loaded, warned
 from tests.support import CASES
-from tests.tables.helpers import cohort, loaded, warned
 
 
 def sites(count, size, seed, spread=1.0):

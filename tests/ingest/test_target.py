@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.tables.helpers import cohort, loaded, refusal, said, warned
+from tests.ingest.helpers import cohort, loaded, refusal, said, warned
 
 
 def target(labels, repeats=12, **spec):

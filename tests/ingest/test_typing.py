@@ -3,7 +3,7 @@ import pyreadstat
 import pytest
 
 from clinrank.core.errors import InputError
-from tests.tables.helpers import cohort, column, loaded, reasons, said, warned, with_column
+from tests.ingest.helpers import cohort, column, loaded, reasons, said, warned, with_column
 
 SCALE = [f"{20 + n * 0.7:.1f}" for n in range(40)]
 
@@ -24,7 +24,7 @@ def read(cells, repeats=10, **options):
         (["\N{MINUS SIGN}3", "+2", "1e-3", ".5", "ca. 4"], [-3, 2, 0.001, 0.5, 4]),
         (["(2.5)", "2.5-", "$(1,200.50)", "4.25"], [-2.5, -2.5, -1200.5, 4.25]),
         (["age: 66", "age: 7", "age: NA", "age: unknown"], [66, 7, None, None]),
-        (["85+ years", "60 years", "1 year", "90 years and over"], [85, 60, 1, 90]),
+        (["85+ years", "60 years", "1 year", "85 years and over"], [85, 60, 1, 85]),
         (["1", "2", "[Awaiting review]", "NASK", "NI", "MSK"], [1, 2, *[None] * 4]),
         (["12 %", "7.5%", "9"], [12, 7.5, 9]),
         (["$1,200.50", "$15", "$7"], [1200.5, 15, 7]),
@@ -304,18 +304,16 @@ def test_doubtful_codes_are_kept_with_a_warning():
 def test_dates_are_set_aside_and_can_order_rows(dates):
     cells = [*dates, ""] * 10
     assert reasons(with_column(cells)) == {"x": "date"}
-    dataset = with_column(cells, order_by="x")
-    np.testing.assert_array_equal(dataset.order[:3], [19753, 19754, np.nan])
+    dataset = with_column(cells, apart=["x"])
+    np.testing.assert_array_equal(dataset.carried.values[0, :3], [19753, 19754, np.nan])
     assert dataset.table.names == ["marker"]
 
 
 def test_day_and_month_are_not_guessed():
     cells = ["01/02/2024", "03/01/2024", "01/02/2024"] * 10
     with pytest.raises(InputError, match=r"read\.day_first"):
-        with_column(cells, order_by="x")
-    assert with_column(cells, order_by="x", read={"day_first": True}).order[0] == 19754
-    with pytest.raises(InputError, match="dates or numbers"):
-        with_column(["a", "b", "c"] * 10, order_by="x")
+        with_column(cells, apart=["x"])
+    assert with_column(cells, apart=["x"], read={"day_first": True}).carried.values[0, 0] == 19754
 
 
 def test_serial_numbers_are_dates_only_under_a_dates_name():

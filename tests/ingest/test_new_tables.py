@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 from clinrank.core.errors import InputError
-from clinrank.core.warnings import Remarks
-from clinrank.ingest.spec import ReadOptions
-from clinrank.loading.dataset import ColumnRecipe, load_as
-from tests.tables.helpers import cohort, loaded
+from clinrank.core.limits import Limits
+from clinrank.ingest.recipe import ColumnRecipe
+from clinrank.io.options import ReadOptions
+from clinrank.loading.new_table import load_as
+from tests.ingest.helpers import cohort, loaded
 
 FITTED = cohort(
     120,
@@ -30,9 +31,9 @@ def recipes():
     return {n: ColumnRecipe.model_validate_json(r.model_dump_json()) for n, r in fitted.items()}
 
 
-def rows_of(source, recipes, remarks=None):
+def rows_of(source, recipes):
     source = source.encode() if isinstance(source, str) else source
-    table = load_as(source, recipes, ReadOptions(), [], remarks)[0]
+    table = load_as(source, recipes, ReadOptions(), [], Limits()).table
     return [
         [
             None if v != v else c.levels[int(v)] if c.levels else v
@@ -67,9 +68,9 @@ def test_a_row_of_gaps_keeps_its_place(recipes):
 
 
 def test_unseen_levels_and_unreadable_cells_are_warned_of(recipes):
-    wanted, remarks = {name: recipes[name] for name in ("bmi", "ward")}, Remarks()
-    rows_of("bmi,ward\n20,North\n21,East\ntall,East\n", wanted, remarks)
-    found = {warning.code: warning.columns for warning in remarks.warnings()}
+    wanted = {name: recipes[name] for name in ("bmi", "ward")}
+    new = load_as(b"bmi,ward\n20,North\n21,East\ntall,East\n", wanted, ReadOptions(), [], Limits())
+    found = {warning.code: warning.columns for warning in new.warnings}
     assert found == {"unreadable_values": ["bmi"], "unseen_levels": ["ward"]}
 
 
@@ -81,7 +82,24 @@ def test_a_missing_or_retyped_column_is_named(recipes):
 
 
 def test_passthrough_columns_are_as_written():
-    copied = load_as(b"key,n\n007,1.50\nNA, 2\n,3\n", {}, ReadOptions(), ["key", "n"])[1]
+    copied = load_as(
+        b"key,n\n007,1.50\nNA, 2\n,3\n", {}, ReadOptions(), ["key", "n"], Limits()
+    ).copies
     assert copied.rows() == [("007", "1.50"), ("NA", " 2"), (None, "3")]
     frame = pd.DataFrame({"key": [2**60 + 1, 2]})
-    assert load_as(frame, {}, ReadOptions(), ["key"])[1]["key"].to_list() == [2**60 + 1, 2]
+    assert load_as(frame, {}, ReadOptions(), ["key"], Limits()).copies["key"].to_list() == [
+        2**60 + 1,
+        2,
+    ]
+
+
+def test_a_recipe_of_the_first_release_keeps_its_levels_and_codes():
+    stored = {
+        "margin": '{"kind": "categorical", "levels": ["clear", "not reported"], "match": "folded"}',
+        "bmi": '{"kind": "numeric", "missing_numbers": [999.0], "decimal": null, "unit": ""}',
+    }
+    recipes = {name: ColumnRecipe.model_validate_json(text) for name, text in stored.items()}
+    assert rows_of("bmi,margin\n999,Not reported\n21,NA\n", recipes) == [
+        [None, "not reported"],
+        [21, None],
+    ]
