@@ -18,7 +18,7 @@ from clinrank.io.request import Request, unreadable
 _DATA = re.compile(rb"(?:^|\r)[ \t]*@data\b[^\r\n]*\r?\n?", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")
 # Without any of these the data are plain CSV, which is read many times faster.
-_NOT_PLAIN = (*(bytes([mark]) for mark in b"'\"%{ \t"), b",,", b",\r", b",\n")
+_NOT_PLAIN = (*(bytes([mark]) for mark in b"'\"%{ \t"), b",,", b",\r", b",\n", b"\n,")
 
 
 def read_arff(content: bytes, request: Request) -> Cells:

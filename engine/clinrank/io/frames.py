@@ -42,7 +42,8 @@ def read_series(
     columns, categories = list(_unnested(columns)), dict(categories or {})
     request.limit_shape(rows=max(map(len, columns), default=0))
     header = name_columns([column.name for column in columns], request)
-    plain, copies, codes, ordered = [], {}, {}, set()
+    plain, copies, ordered = [], {}, set()
+    codes: dict[str, Codes] = {}
     for name, column in zip(header.names, columns, strict=True):
         kind = type(column.dtype)
         if name in request.copied:
@@ -217,7 +218,8 @@ def _unnested(columns: Sequence[pl.Series]) -> Iterator[pl.Series]:
 def _plain(column: pl.Series) -> pl.Series:
     kind = column.dtype
     if kind.is_integer() or kind.is_decimal():
-        if any(abs(end or 0) >= EXACT_INTEGERS for end in (column.min(), column.max())):  # type: ignore[arg-type]
+        ends: list[Any] = [column.min() or 0, column.max() or 0]
+        if max(map(abs, ends)) >= EXACT_INTEGERS:
             return column.cast(pl.String)
         return column.cast(pl.Float64) if kind in (pl.Decimal, pl.Int128, pl.UInt128) else column
     if kind.is_float() or kind == pl.Null:

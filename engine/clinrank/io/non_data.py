@@ -39,7 +39,7 @@ def without_non_data(cells: Cells, above: Sequence[str], below: int, request: Re
             False
         )
     empty = cells.rows - int(data.sum())
-    headers = _repeated_headers(cells) if all_text else []
+    headers = _repeated_headers(cells) if all_text else np.empty(0, np.int64)
     subtotals = _subtotals(cells)
     data[headers] = data[subtotals] = False
     totals = len(subtotals)

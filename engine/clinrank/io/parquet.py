@@ -46,7 +46,12 @@ def read_parts(parts: Sequence[Part], request: Request) -> Cells:
         if getattr(field.type, "tz", None) and name_key(field.name) in copied
     }
     declared = _pandas_categories(files[0].schema_arrow)
-    columns = [_as_category(c, declared[c.name]) if c.name in declared else c for c in columns]
+    columns = [
+        _as_category(column, table[column.name], declared[column.name])
+        if column.name in declared
+        else column
+        for column in columns
+    ]
     return read_series(columns, request, None, originals)
 
 
@@ -90,9 +95,11 @@ def _pandas_categories(schema: pa.Schema) -> dict[str, bool]:
         raise unreadable("Parquet") from None
 
 
-def _as_category(column: pl.Series, ordered: bool) -> pl.Series:
-    if column.dtype in (pl.Categorical, pl.Enum) or column.dtype.is_nested():
-        return column
+def _as_category(column: pl.Series, stored: pa.ChunkedArray, ordered: bool) -> pl.Series:
+    if column.dtype == pl.Categorical:
+        # Text keeps the declared order of its levels only in the stored dictionary.
+        levels = pl.Series(stored.combine_chunks().dictionary)
+        return column.cast(pl.String).cast(pl.Enum(levels)) if ordered else column
     levels = column.drop_nulls().unique().sort()
     labels = pl.Series(list(map(as_text, levels)), dtype=pl.String)
     text = column.replace_strict(levels, labels, default=None, return_dtype=pl.String)

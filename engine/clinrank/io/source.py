@@ -69,7 +69,8 @@ _NOT_TABLES = {
     "Markdown with JSON inside": rb"\s*```\w*\s+[\[{]\s*[{\"]",
 }
 # Left to choose among all its encodings, the detector takes `µmol,°C` for Chinese.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UTF8 = ("ascii", "utf-8")
+_ENCODINGS = (*_UTF8, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read(
@@ -143,7 +144,7 @@ def as_utf8(content: bytes, options: ReadOptions) -> tuple[bytes, str]:
         found = chardet.detect(
             content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
         )
-        if found["encoding"] == "utf-8":
+        if found["encoding"] in _UTF8:
             return content, "utf-8"
         # Hive's separator and a padding of zero bytes make the detector name no encoding.
         encoding = found["encoding"] or "utf-8"

@@ -40,7 +40,7 @@ def _date(epoch: datetime, seconds: float, count: pl.Series) -> pl.Series:
 
 def _period(per_year: int, count: pl.Series, first_year: int = 1960) -> pl.Series:
     """Return the first day of each of Stata's weeks, months, quarters or half-years."""
-    year, part = count // per_year + first_year, count % per_year
+    year, part = pl.lit(count) // per_year + first_year, pl.lit(count) % per_year
     month = 1 if per_year == 52 else 1 + part * (12 // per_year)
     start = pl.date(pl.when(year.is_between(1, 9999)).then(year), month, 1)
     return pl.select(start + pl.duration(weeks=part * (per_year == 52))).to_series()
@@ -134,7 +134,8 @@ def _read(content: bytes, request: Request, reader: str, kind: str, clocks: Cloc
         raise InputError("wrong_encoding", detail) from None
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, OverflowError):
         raise unreadable(kind) from None
-    columns, categories, originals = [], {}, {}
+    columns, originals = [], {}
+    categories: dict[str, Codes] = {}
     for column in frame:
         name = column.name
         if column.dtype.is_numeric():

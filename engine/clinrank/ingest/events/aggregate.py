@@ -15,7 +15,7 @@ import polars as pl
 from clinrank.core import progress
 from clinrank.core.arrays import Floats
 from clinrank.core.privacy import MIN_PATIENTS
-from clinrank.ingest.events.spec import EventFeature
+from clinrank.ingest.events.spec import EventFeature, Statistic
 from clinrank.ingest.events.tables import Opened
 from clinrank.ingest.events.times import END_OF_DAY, window_length
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # A pair of a prediction and one of its events takes 24 bytes, and several times that in a group.
 PAIRS_PER_PASS = 32_000_000
 PAIRS_PER_GROUPING = 2_000_000
-VALUE_STATISTICS = ("last", "min", "max", "mean")
+VALUE_STATISTICS: tuple[Statistic, ...] = ("last", "min", "max", "mean")
 FATES = ("used", "later", "earlier", "unmatched", "incomplete")
 
 # After any prefix such as MEDS's `ICD10CM//`: ICD-10 or ATC, and ICD-9 with its point.
@@ -128,7 +128,7 @@ def compute(
     for place, f in enumerate(dense):
         ids, key = (counted, f.code) if f.statistic == "count" else (measured, (f.code, f.unit))
         name = f"{f.statistic}_{f.window}"
-        targets.setdefault(name, np.full(len(ids), len(dense)))[ids[key]] = place  # type: ignore[index]
+        targets.setdefault(name, np.full(len(ids), len(dense)))[ids[key]] = place
 
     # Windows nest, so one number says which hold a code: how many do, from the longest down.
     depths = []
@@ -210,7 +210,8 @@ def _values(pairs: pl.DataFrame, codes: pl.DataFrame, windows: list[str]) -> pl.
     """Return every statistic of every window, for each `row` and `id` of a code and unit."""
     age, value = pl.col("age"), pl.col("value")
     valued = pairs.select("row", "age", "value", id=codes["measure"].gather(pairs["kind"]))
-    statistics, finished = {}, {}
+    statistics: dict[str, pl.Expr] = {}
+    finished: dict[str, pl.Expr] = {}
     for window in windows:
         within = pl.when(age <= window_length(window)).then(value)
         statistics |= {f"{s}_{window}": getattr(within, s)() for s in ("min", "max", "mean")}

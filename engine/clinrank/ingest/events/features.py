@@ -11,11 +11,12 @@ import polars as pl
 from clinrank.core import progress
 from clinrank.core.arrays import Ints
 from clinrank.core.errors import InputError
+from clinrank.core.facts import EventCounts
 from clinrank.core.limits import Limits
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.warnings import counted, listed
 from clinrank.ingest.events.aggregate import VALUE_STATISTICS, Survey, compute, survey
-from clinrank.ingest.events.spec import EventColumns, EventCounts, EventFeature, Events, EventTable
+from clinrank.ingest.events.spec import EventColumns, EventFeature, Events, EventTable, Statistic
 from clinrank.ingest.events.tables import Opened, as_keys, open_table
 from clinrank.ingest.events.times import is_zoned, mixed_zones, times_of_text, window_length
 from clinrank.io.cells import Cells, Flags
@@ -190,7 +191,7 @@ def _candidates(
 
     features: Features = {}
 
-    def add(label: str, code: str, unit: str | None, statistic: str, window: str) -> None:
+    def add(label: str, code: str, unit: str | None, statistic: Statistic, window: str) -> None:
         features[f"{table.name}.{label}.{statistic}_{window}"] = EventFeature.model_construct(
             table=table.name,
             code=code,

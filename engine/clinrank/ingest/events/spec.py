@@ -1,4 +1,4 @@
-"""The `events` field of a spec, the recipe of a made feature, and what a result says of them."""
+"""The `events` field of a spec, and the recipe of a made feature."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from clinrank.core.errors import InputError
-from clinrank.core.schema import Result, Spec
+from clinrank.core.facts import EventCounts as EventCounts
+from clinrank.core.schema import Spec
 from clinrank.io.options import ReadOptions
 
 Window = Annotated[str, Field(pattern=r"^([1-9]\d{0,3}[hdw]|[1-9]\d?y|all)$")]
@@ -129,24 +130,3 @@ class EventFeature(Spec):
     statistic: Statistic
     window: Window
     columns: EventColumns
-
-
-class EventCounts(Result):
-    """Where the rows of one event table went."""
-
-    name: str
-    events: int
-    """The rows read."""
-    used: int
-    """Events before their patient's last `as_of`, and not too old for the first."""
-    later: int
-    """Left out, as they were not before any `as_of` of their patient."""
-    earlier: int
-    """Left out, as they were older than the longest window of any of their patient's rows."""
-    unmatched: int
-    """Left out, as their patient is not in the job's own table."""
-    incomplete: int
-    """Left out, as they have no time or no code."""
-    features: int
-    sha256: str | None = None
-    """Of the table's bytes; null for a data frame."""

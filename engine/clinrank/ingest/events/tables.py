@@ -85,7 +85,7 @@ def _scanned(
     parts: list[files.Part], columns: EventColumns, fitting: bool
 ) -> tuple[pl.LazyFrame, EventColumns] | None:
     """Return Parquet parts as a query that reads them piece by piece, if polars can as they are."""
-    scans = []
+    scans: list[pl.LazyFrame] = []
     with parquet_errors():
         for part in parts:
             schema = open_part(part).schema_arrow

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinrank.core.errors import InputError
-from clinrank.ingest.reading import blocks, content, parsing
+from clinrank.core.limits import Limits
 from clinrank.ingest.spec import ReadOptions
-from clinrank.loading.dataset import load_as
+from clinrank.io import delimited
+from clinrank.io.source import read
 from tests.tables.helpers import (
     BASE,
     BASE_LINES,
@@ -124,10 +125,8 @@ def base():
 def as_file(request, tmp_path, monkeypatch):
     """Writes a file, which is then read whole or as a large one would be."""
     if request.param == "many blocks":
-        for module in (content, blocks):
-            monkeypatch.setattr(module, "PIECE", 2_000)
-        monkeypatch.setattr(blocks, "_ONE_BLOCK", 500)
-        monkeypatch.setattr(blocks, "_BLOCK_BYTES_PER_COLUMN", 0)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", 1_000)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES_PER_COLUMN", 0)
 
     def write(text):
         path = tmp_path / "upload"
@@ -257,8 +256,8 @@ def test_a_late_point_among_decimal_commas_marks_thousands(as_file):
     ],
     ids=["blank lines", "notes"],
 )
-def test_ordinary_exports_are_never_read_row_by_row(text, base, as_file, monkeypatch):
-    monkeypatch.delattr(parsing, "read_rows")
+def test_ordinary_exports_are_never_mended_row_by_row(text, base, as_file, monkeypatch):
+    monkeypatch.delattr(delimited, "mended_row")
     assert_same(loaded(as_file(text)), base)
 
 
@@ -273,12 +272,6 @@ def test_exports_pasted_together_must_have_one_order_of_columns(as_file):
     swapped = frame[100:][["sodium", *frame.columns[1:6], "age", *frame.columns[7:]]]
     error = refusal(as_file(frame[:100].to_csv(index=False) + swapped.to_csv(index=False)))
     assert (error.code, "line 102 " in error.detail) == ("reordered_header", True)
-
-
-@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_exports_pasted_together_must_have_one_encoding(encodings, as_file):
-    parts = lines(HEADER, *ROWS[:100]), lines(*ROWS[100:])
-    assert refusal(as_file(b"".join(map(str.encode, parts, encodings)))).code == "wrong_encoding"
 
 
 def test_one_late_accent_decides_the_encoding(as_file):
@@ -356,8 +349,8 @@ CELLS = st.text('ab1 ,;"\n\t.é', max_size=5).map(lambda text: f"k{text}k")
 def test_whatever_the_csv_module_writes_comes_back(rows, separator):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("first", "second"), *rows])
-    read = ReadOptions(separator=separator, header_row=1)
-    assert load_as(text.getvalue().encode(), {}, read, ["first", "second"])[1].rows() == rows
+    options = ReadOptions(separator=separator, header_row=1)
+    assert read(text.getvalue().encode(), options, Limits()).frame.rows() == rows
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

@@ -3,11 +3,11 @@ import gzip
 import pytest
 
 from clinrank.core.errors import InputError
-from clinrank.ingest.header import check_columns
 from clinrank.ingest.spec import TableSpec
+from clinrank.io.header import check_columns
+from tests.io.test_delimited import SAVED_AGAIN
 from tests.support import CASES
 from tests.tables.helpers import BASE, BASE_LINES, base_frame, cohort, refusal
-from tests.tables.test_delimited import SAVED_AGAIN
 
 HEAD = 64 * 1024
 
