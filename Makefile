@@ -20,6 +20,7 @@ lint: .venv/.lint
 
 openapi: .venv/.runtime
 	$(BIN)/python -m clinrank_service.openapi
+	$(BIN)/python -m clinrank.core.codes > docs/codes.md
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks

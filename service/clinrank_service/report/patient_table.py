@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clinrank.selection.effects.result import LevelCount, OutcomeGroup
 from clinrank.selection.result import Feature
-from clinrank_service.report.figures import NO_VALUE, percent
+from clinrank_service.report.figures import NO_VALUE, clipped, percent
 
 _MOST_LEVELS = 12
 
@@ -17,11 +17,11 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def headings(feature: Feature) -> list[str]:
-    return [
-        f"{'All' if group.outcome is None else group.outcome} ({group.rows:,} rows)"
-        for group in feature.by_outcome or []
-    ]
+def headings(feature: Feature, target: str) -> list[str]:
+    def name(group: OutcomeGroup) -> str:
+        return "All" if group.outcome is None else f"{clipped(target, 40)}: {group.outcome}"
+
+    return [f"{name(group)} (n={group.rows:,})" for group in feature.by_outcome or []]
 
 
 def lines(features: Sequence[Feature]) -> Iterator[Line]:
