@@ -13,7 +13,7 @@ from clinrank.core.limits import Limits
 from clinrank.ingest.spec import ReadOptions
 from clinrank.io import delimited
 from clinrank.io.source import read
-from tests.tables.helpers import (
+from tests.ingest.helpers import (
     BASE,
     BASE_LINES,
     assert_same,

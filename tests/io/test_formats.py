@@ -17,7 +17,7 @@ import pytest
 import xlwt
 
 from clinrank.core.errors import LimitError
-from tests.tables.helpers import (
+from tests.ingest.helpers import (
     BASE,
     TARGET,
     assert_same,

@@ -5,9 +5,9 @@ import pytest
 from clinrank.core.errors import InputError
 from clinrank.ingest.spec import TableSpec
 from clinrank.io.header import check_columns
+from tests.ingest.helpers import BASE, BASE_LINES, base_frame, cohort, refusal
 from tests.io.test_delimited import SAVED_AGAIN
 from tests.support import CASES
-from tests.tables.helpers import BASE, BASE_LINES, base_frame, cohort, refusal
 
 HEAD = 64 * 1024
 
