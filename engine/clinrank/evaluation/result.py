@@ -37,7 +37,7 @@ def selection_in_words(method: str | None, cutoff: str) -> str:
     if method is None:
         return "all columns"
     if cutoff.rstrip("%").replace(".", "").isdigit():
-        return f"the top {cutoff} by {'association' if method == 'auto' else method}"
+        return f"the top {cutoff} {'of the ranking' if method == 'auto' else f'by {method}'}"
     chosen = f"the columns that {'the default method' if method == 'auto' else method} selects"
     return chosen if cutoff == "auto" else f"{chosen} with the cut-off {cutoff}"
 
