@@ -43,10 +43,12 @@ class EvaluateSpec(SelectionSpec):
     """Each method is tried by itself, with each cut-off and each classifier."""
 
     cutoffs: CutoffTexts = Field(default=["auto", "50%"])
+    """The cut-offs to try with each method. Under the default method, `auto` is the panel."""
     classifiers: LearnerNames = Field(default=["auto"])
     """The learners, also for a quantity or a time to event. `auto` is a few quick ones, and `all`
     is every one."""
     validation: Validation = Validation()
+    """How the rows are split into training and test rows: by default, into 10 folds."""
     threshold: Literal["prevalence", "native"] = "prevalence"
     """A patient is flagged when the risk is above the event's share of the training rows, or,
     with `native`, by the classifier's own rule."""
