@@ -44,7 +44,9 @@ class ForBrowsers:
             request_id = request.state.logged["request_id"]
             if actor := await run_in_threadpool(sessions.identify, self._store, token, request_id):
                 request.state.actor, request.state.signed_in = actor, True
-        if not own and not request.headers.get("accept", "").startswith("text/html"):
+        # Generated clients also ask for HTML when they fetch a report, but send a bearer key.
+        program = request.headers.get("authorization", "").lower().startswith("bearer")
+        if not own and (program or not request.headers.get("accept", "").startswith("text/html")):
             return await self._app(scope, receive, send)
         refusal = await self._refusal_of(scope, receive, send)
         if refusal is None:
