@@ -12,8 +12,8 @@ import pandas as pd
 
 import clinrank
 from benchmarks import timing
-from clinrank.core.outcome import Outcome, Task
-from clinrank.core.table import Column, Table
+from benchmarks.samples import classes_of, continuous_of, table_of
+from clinrank.core.table import Table
 from clinrank.methods import RANKERS
 from clinrank.methods.scores import Scores
 
@@ -56,11 +56,8 @@ def ranking(frame, method, cutoff="auto", **options):
 def scoring(frame, method, wanted=0, **options):
     """Return a call that only scores, with no reading, screening, effects or stability."""
     (x, y), ranker = split(frame), RANKERS[method]
-    table = Table([Column(name) for name in x], np.ascontiguousarray(x.to_numpy(float).T))
-    outcome = Outcome("y", Task.REGRESSION, y.to_numpy(float))
-    if y.nunique() <= 20:
-        labels = tuple(map(str, range(y.max() + 1)))
-        outcome = Outcome("y", Task.CLASSIFICATION, y.to_numpy(np.int32), labels)
+    table = table_of(x.to_numpy())
+    outcome = classes_of(y) if y.nunique() <= 20 else continuous_of(y)
     chosen = ranker.options(**options) if options else None
     return lambda: ranker.score(Table(table.columns, table.values), outcome, chosen, 0, wanted)
 

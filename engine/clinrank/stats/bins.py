@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrank.core.arrays import Floats, Ints, kernel
-from clinrank.core.table import Table, shared
 from clinrank.stats.blocks import over_columns
 
 # Up to this many, a vectorised pass for each cut beats a binary search.
@@ -116,14 +115,3 @@ def bin_by_quantiles(values: Floats, level_counts: Ints, bins: int) -> Bins:
 
     over_columns(cut, width, rows, cost=7)
     return binned
-
-
-# TEMPORARY
-@shared
-def quantile_bins(table: Table, bins: int) -> Bins:
-    return bin_by_quantiles(table.values, table.level_counts, bins)
-
-
-@shared
-def sorted_values(table: Table) -> Floats:
-    return np.sort(table.values, axis=1)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from clinrank.core.arrays import Floats, Ints
-from clinrank.core.table import Table
 from clinrank.stats.blocks import sum_over_rows
 from clinrank.stats.contingency import cramers_v, present_counts
 from clinrank.stats.moments import correlation_ratio, moments_by_level
@@ -56,19 +55,3 @@ def _with_category(codes: Floats, size: int, values: Floats, levels: Ints) -> Fl
         present_counts(values[coded], levels[coded], labels, size + 1)[..., :size]
     )
     return found
-
-
-# TEMPORARY
-def pooled(table: Table) -> Table:
-    from clinrank.ingest.preparation import Preparation
-
-    return Preparation.fit(table, "available").apply(table)
-
-
-def with_outcome(table: Table, outcome) -> Floats:
-    y = outcome.y[None].astype(np.float64)
-    return associations(table.values, table.level_counts, y, np.array([outcome.classes]))[:, 0]
-
-
-def among(table: Table) -> Floats:
-    return associations(table.values, table.level_counts, table.values, table.level_counts)

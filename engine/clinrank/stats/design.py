@@ -72,11 +72,10 @@ class Encoding:
 
     def sizes(self, width: int) -> Ints:
         """Return how many terms each of the `width` columns has."""
-        return np.bincount(self.source, minlength=getattr(width, "width", width))  # TEMPORARY
+        return np.bincount(self.source, minlength=width)
 
     def matrix(self, values: Floats) -> Floats:
         """Return the (terms, rows) matrix of values with the columns and codes of the fit."""
-        values = getattr(values, "values", values)  # TEMPORARY
         terms = np.empty((len(self.source), values.shape[1]))
         self.fill(values, 0, terms)
         return terms
@@ -102,13 +101,3 @@ def streamed_gram(
         return block @ block.T
 
     return sum_over_rows(of_rows, rows, terms, work=rows * terms * (1 + terms / 60))
-
-
-def __getattr__(name):  # TEMPORARY
-    from importlib import import_module
-
-    if name not in ("Projection", "encoding", "design"):
-        raise AttributeError(name)
-    return getattr(
-        import_module("clinrank.methods." + ("projection" if name[0] == "P" else "terms")), name
-    )

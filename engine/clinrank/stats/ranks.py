@@ -41,7 +41,6 @@ class _Sorted(NamedTuple):
 
 def midranks(values: Floats) -> Floats:
     """Return ranks from 1 along the last axis. Ties share their mean rank, and NaN stays NaN."""
-    values = getattr(values, "values", values)  # TEMPORARY
     columns = np.atleast_2d(values)
     ranks, rows = np.empty(columns.shape), columns.shape[1]
 
