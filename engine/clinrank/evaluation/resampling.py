@@ -44,14 +44,14 @@ def known(value: float) -> float | None:
 def interval(metric: Metric, value: float, error: float, fewest: int) -> Interval:
     """Return a score with its 95% interval, from its standard error.
 
-    No resample can show the error of a perfect score. Its lower limit follows the rule of three:
-    1 - 3/n, where n is `fewest`, the number of test rows in the rarest class.
+    No resample can show the error of a perfect score. So by the rule of three, no lower limit is
+    above 1 - 3/n, where n is `fewest`, the number of test rows in the rarest class.
     """
     reach = Z_95 * error if metric.criterion or metric.formula is None else math.nan
     numbers = (value, value - reach, value + reach)
     mean, low, high = (min(max(number, metric.low), metric.high) for number in numbers)
-    if low >= metric.high - 1e-12:
-        low = max(metric.high - 3 / max(fewest, 1), metric.low)
+    if low > (highest := max(metric.high - 3 / max(fewest, 1), metric.low)):
+        low = highest
     return Interval(mean=known(mean), ci_low=known(low), ci_high=known(high))
 
 
