@@ -18,7 +18,7 @@ DATA = {
     },
     "arrhythmia": {"target": "class", "negative": "1", "max_missing": 0.2},
 }
-# The diagnosis is defined by these columns. The paper keeps them; clinrank warns of them.
+# The diagnosis is defined by these columns. The paper keeps them; clinrank sets them aside.
 LEAKS = {"cleveland_unprocessed": VESSELS}
 
 path, spec = arguments(__doc__, DATA)
@@ -33,7 +33,7 @@ spec |= {
     "vote_on": ["kappa", "accuracy", "roc_auc"],
 }
 
-papers = chosen_first(path, **spec)
+papers = chosen_first(path, **spec, include=LEAKS.get(path.stem, []))
 honest, result = inside_folds(path, **spec, exclude=LEAKS.get(path.stem, []))
 for title, table in (("Chosen first", papers), ("Inside folds", honest)):
     sizes = table["cluster"].value_counts().sort_index().tolist()
