@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks import timing
-from tests.deployments import KEY, Client, Deployment, scores
-from tests.support import ROOT
+from testbed.deployments import KEY, Client, Deployment, scores
+
+ROOT = Path(__file__).parent.parent
 
 SCRIPT = """
 import json, sys
@@ -46,9 +47,11 @@ def small(client: Client) -> None:
     timing.header("300 rows, POST to result", "Median", "99th percentile", "Target")
     for method in ("anova_f", "auto"):
         times = []
-        for _ in range(110):
+        for _ in range(60):
             start = time.perf_counter()
-            job = client.submit(table=table, wait=60, methods=[method]).json()
+            job = client.submit(
+                "rank", table, wait=60, target="readmit_30d", methods=[method]
+            ).json()
             times.append(time.perf_counter() - start)
             assert job["status"] == "succeeded"
         median, worst = statistics.median(times[10:]), np.percentile(times[10:], 99)
@@ -74,9 +77,9 @@ def large(url: str, folder: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Deployment(folder, unruly=False) as deployment:
+    with tempfile.TemporaryDirectory() as folder, Deployment(folder) as deployment:
         api = deployment.api()
-        api.client.run()
+        api.client.run("rank", lab_table(100, 5).write_csv().encode(), target="outcome")
         time.sleep(3)  # until the other computing process is warm too
         small(api.client)
         large(api.url, Path(folder))

@@ -19,12 +19,11 @@ import httpx
 import numpy as np
 
 from benchmarks import timing
-from benchmarks.service import agreement, lab_table
-from tests.deployments import KEY, Client, Deployment, Process, scores
-from tests.servers import HOST, Postgres, Redis, free_ports, until
-from tests.support import ROOT
+from benchmarks.service import ROOT, agreement, lab_table
+from testbed.deployments import KEY, Client, Deployment, Process, scores
+from testbed.servers import HOST, Postgres, Redis, free_ports, until
 
-JOBS, SUBMITTERS, ROUNDS = 150, 4, 3
+JOBS, SUBMITTERS, ROUNDS = 152, 4, 2
 POLLERS, POLL_SECONDS = 200, 10
 AUTHORIZATION = {"Authorization": f"Bearer {KEY}"}
 
@@ -122,7 +121,7 @@ async def poll(port: int, job_id: str, times: list[float], errors: list[bytes]) 
 def polling(api: Any) -> None:
     table = lab_table(20_000, 50).write_csv().encode()
     spec = {"table": table, "target": "outcome", "methods": ["forest"], "bootstraps": 200}
-    job_ids = [api.client.start(**spec) for _ in range(4)]
+    job_ids = [api.client.start("rank", **spec) for _ in range(4)]
 
     def running() -> int:
         return len(api.client.get("/jobs?status=running").json()["items"])
@@ -149,7 +148,7 @@ def polling(api: Any) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Postgres() as postgres, Redis() as broker:
         urls = {"database_url": postgres.new_database(), "broker_url": broker.url}
-        with Deployment(folder, unruly=False, **urls) as deployment:
+        with Deployment(folder, **urls) as deployment:
             api = deployment.api()
             deployment.worker()
             with plain_service(Path(folder), postgres, broker) as plain_port:

@@ -14,7 +14,7 @@ from benchmarks import timing
 from clinrank_store import jobs, leases
 from clinrank_store.settings import Settings
 from clinrank_store.store import Store, open_store
-from tests.servers import Postgres
+from testbed.servers import Postgres
 
 SIZES = (100, 100_000)
 QUEUED = 50

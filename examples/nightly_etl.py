@@ -1,5 +1,7 @@
 """Ranks tonight's extract with a clinrank service, and loads the ranking into a SQL table.
 
+It then prints what has changed since the last night's ranking.
+
     export CLINRANK_URL=http://127.0.0.1:8000 CLINRANK_API_KEY=...
     python nightly_etl.py extract.csv --target readmit_30d --database warehouse.db
 
@@ -23,6 +25,8 @@ import urllib3
 
 # Any other fields of the spec, such as "exclude" or "group".
 SPEC = {"methods": ["auto"], "cutoff": "auto"}
+# Each job is labelled with this name and its day, by which a later run finds it.
+PIPELINE = "nightly"
 GIVE_UP_AFTER_SECONDS = 3600
 
 # The idempotency key makes a POST as safe to repeat as a GET. These retries last about five
@@ -50,7 +54,7 @@ Json = dict[str, Any]
 
 
 def call(method: str, path: str, headers: dict[str, str], fields: Json | None = None) -> Json:
-    """The job, as soon as it ends or after 30 seconds."""
+    """Return the service's answer. One about a job comes when the job ends, or after 30 s."""
     key = os.environ["CLINRANK_API_KEY"]
     headers = {"Authorization": f"Bearer {key}", "Prefer": "wait=30", **headers}
     url = os.environ.get("CLINRANK_URL", "http://127.0.0.1:8000").rstrip("/") + path
@@ -64,7 +68,8 @@ def call(method: str, path: str, headers: dict[str, str], fields: Json | None = 
 
 
 def rank(extract: Path, target: str, day: date) -> Json:
-    table, spec = extract.read_bytes(), json.dumps(SPEC | {"target": target})
+    labels = {"pipeline": PIPELINE, "day": day.isoformat()}
+    table, spec = extract.read_bytes(), json.dumps(SPEC | {"target": target, "labels": labels})
     # A corrected extract gets a new key, since the service refuses an old one with other data.
     key = f"nightly-{day}-{hashlib.sha256(spec.encode() + table).hexdigest()}"
     fields = {"file": (extract.name, table), "spec": spec}
@@ -78,6 +83,21 @@ def rank(extract: Path, target: str, day: date) -> Json:
     if job["status"] != "succeeded":
         sys.exit(f"Job {job['id']} {job['status']}. {(job['error'] or {}).get('detail', '')}")
     return job
+
+
+def last_ranking(target: str, day: date) -> Json | None:
+    """Return this pipeline's job for the latest earlier day, and of that day's jobs the newest."""
+    wanted = {"label": f"pipeline:{PIPELINE}", "target": target, "status": "succeeded"}
+    jobs = call("GET", "/jobs", {}, wanted | {"kind": "rank", "limit": 200})["items"]
+    earlier = [job for job in jobs if job["labels"]["day"] < day.isoformat()]
+    return max(earlier, key=lambda job: job["labels"]["day"], default=None)
+
+
+def print_changes(job: Json, earlier: Json) -> None:
+    comparison = call("GET", f"/jobs/{job['id']}/compare/{earlier['id']}", {})
+    print(f"Since {earlier['labels']['day']}: {comparison['summary']}")
+    for change in comparison["changes"]:
+        print(f"  {change['column']!r} {change['detail']}")
 
 
 def load(job: Json, database: Path, day: date) -> None:
@@ -112,6 +132,8 @@ def main() -> None:
     for warning in result["warnings"]:
         print(f"Warning: {warning['message']}", file=sys.stderr)
     print(f"Loaded {len(result['features'])} features of job {job['id']}: {result['selected']}")
+    if earlier := last_ranking(given.target, given.day):
+        print_changes(job, earlier)
 
 
 if __name__ == "__main__":

@@ -86,6 +86,10 @@ async def _job_id(request: Request, job_id: Annotated[str, Path()]) -> str:
     return job_id
 
 
+async def _other_id(other_id: Annotated[str, Path(description="The earlier job.")]) -> str:
+    return checked_id(other_id, "job")
+
+
 async def _dataset_id(request: Request, dataset_id: Annotated[str, Path()]) -> str:
     request.state.logged["dataset_id"] = checked_id(dataset_id, "dataset")
     return dataset_id
@@ -98,4 +102,5 @@ FullAccess = Annotated[Call, Depends(_needing(Role.FULL))]
 
 Wait = Annotated[int, Depends(_wait)]
 JobId = Annotated[str, Depends(_job_id)]
+OtherId = Annotated[str, Depends(_other_id)]
 DatasetId = Annotated[str, Depends(_dataset_id)]

@@ -49,9 +49,10 @@ def document() -> dict[str, Any]:
     for name in map(str.title, KINDS):
         # This is true anyway, as JSON has no `file`. Unless a JSON body mentions the form, OpenAPI
         # Generator imports its class but does not write it.
-        schemas[f"{name}Request"]["not"] = {"$ref": request_schemas.REF.format(model=f"{name}Form")}
+        schemas[f"{name}Request"]["not"] = _ref(f"{name}Form")
     for schema in schemas.values():
         _simplify(schema)
+    _name_the_enums(schemas)
     described["components"] = {
         "schemas": dict(sorted(schemas.items())),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
@@ -60,14 +61,41 @@ def document() -> dict[str, Any]:
 
 
 def _name_the_result(schemas: dict[str, Any]) -> None:
-    """Give the union of results a schema of its own, in which every result has its `kind`."""
-    choices = schemas["Job"]["properties"]["result"]["anyOf"]
-    schemas["JobResult"] = choices[0] | {"title": "JobResult"}
-    choices[0] = {"$ref": request_schemas.REF.format(model="JobResult")}
+    """Give the union of results a schema of its own, with a `kind` that every result must have."""
+    fields = schemas["Job"]["properties"]
+    results, null = fields["result"]["anyOf"]
+    schemas["JobResult"] = results | {
+        "title": "JobResult",
+        "oneOf": [*results["oneOf"], null],
+        "properties": {"kind": _ref("JobKind")},
+    }
+    fields["result"] = _ref("JobResult")
     for kind in KINDS.values():
         result = schemas[kind.result.__name__]
-        result["properties"]["kind"] = {"$ref": request_schemas.REF.format(model="JobKind")}
+        del result["properties"]["kind"]["default"]
         result["required"] = ["kind", *result["required"]]
+
+
+def _name_the_enums(schemas: dict[str, Any]) -> None:
+    """Give each field's choices a schema of their own. C# clients cannot send them otherwise."""
+
+    def extract(field: dict[str, Any], name: str) -> None:
+        if "enum" in field:
+            assert name not in schemas
+            schemas[name] = {"title": name, "type": field.pop("type"), "enum": field.pop("enum")}
+            field.update(_ref(name))
+        for choice in field.get("anyOf", ()):
+            extract(choice, name)
+        if "items" in field:
+            extract(field["items"], f"{name}Item")
+
+    for owner, schema in list(schemas.items()):
+        for field_name, field in schema.get("properties", {}).items():
+            extract(field, owner + field_name.title().replace("_", ""))
+
+
+def _ref(name: str) -> dict[str, str]:
+    return {"$ref": request_schemas.REF.format(model=name)}
 
 
 def _simplify(schema: dict[str, Any]) -> None:

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from testbed.servers import HOST
 from tests.deployments import KEY
-from tests.servers import HOST
 from tests.support import ROOT
 
 TABLE = ROOT / "examples" / "readmissions.csv"
@@ -72,11 +72,13 @@ def test_retries_and_a_rerun_make_one_job_and_one_set_of_rows(api, unreliable_ur
     assert loaded(database) == [(f["name"], f["rank"], f["selected"], job_id) for f in features]
 
 
-def test_a_corrected_extract_replaces_its_day_and_no_other(api, tmp_path):
+def test_a_corrected_extract_replaces_its_day_and_is_compared_with_the_day_before(api, tmp_path):
     database, corrected = tmp_path / "warehouse.db", tmp_path / "corrected.csv"
     corrected.write_text(TABLE.read_text().replace("creatinine", "serum_creatinine"))
     for day, table in [("2027-02-01", TABLE), ("2027-02-02", TABLE), ("2027-02-02", corrected)]:
-        assert etl(api.url, database, day, table).returncode == 0
+        done = etl(api.url, database, day, table)
+        assert done.returncode == 0, done.stderr
+    assert "serum_creatinine" in done.stdout.partition("Since 2027-02-01: ")[2]
     firsts = [feature for feature, rank, *_ in loaded(database) if rank == 1]
     assert firsts == ["creatinine", "serum_creatinine"]
 

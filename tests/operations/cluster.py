@@ -1,6 +1,5 @@
 """An API and Celery workers on real servers, with leases short enough to watch them run out."""
 
-import json
 import signal
 from collections import Counter
 from contextlib import contextmanager
@@ -8,8 +7,9 @@ from contextlib import contextmanager
 import httpx
 
 import clinrank
-from tests.deployments import TABLE, TARGET, Deployment, answering, consuming, scores
-from tests.servers import until
+from testbed.deployments import answering, consuming
+from testbed.servers import until
+from tests.deployments import TABLE, TARGET, Deployment, scores
 
 QUICK = {"lease_seconds": 3, "sweep_seconds": 2, "shutdown_seconds": 3, "concurrency": 2}
 EVERY_EVALUATION = 1e-9  # as `split_seconds`
@@ -22,8 +22,15 @@ GRID = {
 
 
 def evaluated_whole(table=TABLE, **spec):
-    """Return the result of that grid as JSON, from the library."""
-    return json.loads(clinrank.evaluate(table, target=TARGET, **GRID, **spec).model_dump_json())
+    """Return the library's result for that grid."""
+    return untimed(clinrank.evaluate(table, target=TARGET, **GRID, **spec).model_dump(mode="json"))
+
+
+def untimed(result):
+    """Return an evaluation without the time that its fits took."""
+    for variant in (result["best"], *result["variants"]):
+        variant["metrics"].pop("fit_time", None)
+    return result
 
 
 @contextmanager

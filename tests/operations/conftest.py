@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers import S3, Postgres, Redis
+from testbed.servers import S3, Postgres, Redis
 
 
 @pytest.fixture(scope="package")

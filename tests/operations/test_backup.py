@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from testbed.servers import program
 from tests.deployments import TABLE, Client, Deployment, scores, stuck
-from tests.servers import program
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -10,8 +10,9 @@ import pytest
 from kombu.exceptions import OperationalError
 
 from clinrank_workers.broker import Broker, celery_app
-from tests.deployments import Client, Deployment, answering, consuming, problem
-from tests.servers import HOST, Redis, certificate, free_ports
+from testbed.deployments import answering, consuming
+from testbed.servers import HOST, Redis, certificate, free_ports
+from tests.deployments import Client, Deployment, problem
 
 
 @pytest.fixture

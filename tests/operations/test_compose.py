@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.deployments import Client, Deployment, answering, consuming
-from tests.servers import HOST, Postgres, Redis, free_ports, program
+from testbed.deployments import answering, consuming
+from testbed.servers import HOST, Postgres, Redis, free_ports, program
+from tests.deployments import Client, Deployment
 from tests.support import ROOT
 
 

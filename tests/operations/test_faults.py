@@ -7,9 +7,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from clinrank_workers.broker import Broker
+from testbed.servers import until
 from tests.deployments import problem, scores, stuck
 from tests.operations.cluster import Cluster, down, frozen
-from tests.servers import until
 
 
 @pytest.fixture(scope="module")

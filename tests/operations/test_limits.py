@@ -14,6 +14,7 @@ import pytest
 from clinrank.core.limits import Limits
 from clinrank_store import keys
 from clinrank_store.settings import MIB, Settings
+from testbed.servers import HOST, until
 from tests.deployments import (
     KEY,
     TABLE,
@@ -24,7 +25,6 @@ from tests.deployments import (
     problem,
     stuck,
 )
-from tests.servers import HOST, until
 from tests.support import ROOT, require
 
 LIMITS = {

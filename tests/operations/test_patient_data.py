@@ -12,9 +12,9 @@ from sqlalchemy import select
 
 from clinrank_service import openapi
 from clinrank_store.tables import metadata
+from testbed.servers import Postgres, Redis, until
 from tests.deployments import CRASH, LEAKY_ERROR, TABLE, TARGET
 from tests.operations.cluster import Cluster
-from tests.servers import Postgres, Redis, until
 
 TEXT, NUMBER = "Zq7marker", "98765431"
 RARE_LEVEL = "Xk4level"

@@ -5,8 +5,8 @@ import ssl
 
 import pytest
 
+from testbed.servers import HOST, Nginx
 from tests.deployments import KEY, TABLE, Client, Deployment, problem
-from tests.servers import HOST, Nginx
 
 ROOT_PATH = "/tools/clinrank"
 

@@ -12,9 +12,10 @@ import pytest
 from clinrank_store.bucket import Bucket
 from clinrank_store.errors import NotFound, Unavailable
 from clinrank_store.settings import MIB
-from tests.deployments import TABLE, TARGET, Deployment, answering, consuming
+from testbed.deployments import answering, consuming
+from testbed.servers import HOST, certificate, free_ports, until
+from tests.deployments import TABLE, TARGET, Deployment
 from tests.operations.cluster import QUICK
-from tests.servers import HOST, certificate, free_ports, until
 
 
 @pytest.fixture

@@ -12,9 +12,17 @@ import psutil
 import pytest
 
 from clinrank import rank
+from testbed.servers import until
 from tests.deployments import TABLE, TARGET, scores, stuck
-from tests.operations.cluster import EVERY_EVALUATION, GRID, Cluster, down, evaluated_whole, frozen
-from tests.servers import until
+from tests.operations.cluster import (
+    EVERY_EVALUATION,
+    GRID,
+    Cluster,
+    down,
+    evaluated_whole,
+    frozen,
+    untimed,
+)
 
 JOBS = 1000
 MAX_FAULTS = 200
@@ -91,7 +99,7 @@ def test_every_job_comes_out_right(tmp_path, postgres, broker):
             if number % 10:
                 assert scores(job) == pytest.approx(expected[number % 20])
             else:
-                assert job["result"] == evaluations[number % 20], job["error"]
+                assert untimed(job["result"]) == evaluations[number % 20]
         assert sum(len(process.events("job split")) for process in cluster.processes) > JOBS / 20
         database = cluster.settings["database_url"].rpartition("/")[2]
         assert postgres.run("SELECT status, count(*) FROM jobs GROUP BY 1", database) == [

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import select
 
 from clinrank_store import keys, tables
+from testbed.servers import until
 from tests.deployments import Client, stuck
-from tests.operations.cluster import EVERY_EVALUATION, GRID, Cluster, evaluated_whole
-from tests.servers import until
+from tests.operations.cluster import EVERY_EVALUATION, GRID, Cluster, evaluated_whole, untimed
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_both_workers_share_the_folds_and_the_result_is_the_unsplit_one(cluster,
         return job["finished_at"] and job
 
     job = until(ended, 240)
-    assert job["result"] == evaluated_whole(seed=stuck(2))
+    assert untimed(job["result"]) == evaluated_whole(seed=stuck(2))
     assert fractions == sorted(fractions) and len(set(fractions)) >= 4
     assert fold_attempts([cluster.back], job_id) and fold_attempts([cluster.other], job_id)
     assert cluster.client.run("transform", job_id=job_id)["result"]["rows"] == 240
@@ -71,5 +71,5 @@ def test_a_lost_worker_costs_only_its_fold(cluster, store):
     job_id = cluster.client.start("evaluate", seed=stuck(3), **GRID)
     until(lambda: fold_attempts([cluster.other], job_id) and len(parts(store, "running")) == 2, 240)
     cluster.other.stop()
-    assert cluster.ended(job_id)["result"] == evaluated_whole(seed=stuck(3))
+    assert untimed(cluster.ended(job_id)["result"]) == evaluated_whole(seed=stuck(3))
     assert fold_attempts(cluster.processes, job_id) == [1, 1, 1, 1, 2]

@@ -10,8 +10,8 @@ from fastapi.routing import APIRoute
 from clinrank.jobs import KINDS
 from clinrank_service import openapi
 from clinrank_store import audit, keys
+from testbed.servers import HOST
 from tests.deployments import KEY, TARGET, Client, problem
-from tests.servers import HOST
 
 OPEN = {"/healthz", "/readyz"}
 ROUTES = [
@@ -28,6 +28,9 @@ LEAST_ROLE = {
     "GET /jobs/{job_id}": "reader",
     "GET /jobs/{job_id}/result.csv": "reader",
     "GET /jobs/{job_id}/report": "reader",
+    "GET /jobs/{job_id}/compare/{other_id}": "reader",
+    "GET /jobs/{job_id}/compare/{other_id}/report": "reader",
+    "POST /predict": "analyst",
     "POST /rank": "analyst",
     "POST /profile": "analyst",
     "POST /evaluate": "analyst",
@@ -51,7 +54,7 @@ def owned(api):
     return {
         "dataset_id": api.client.upload()["id"],
         "job_id": api.client.run("transform", job_id=ranked)["id"],
-        "ranked": ranked,
+        "other_id": ranked,
     }
 
 
@@ -94,7 +97,8 @@ def test_another_tenant_sees_nothing(api, client, owned, method, path):
         absent = client.request(method, re.sub("{.*?}", NO_ID, path))
         assert answer.status_code == 404 and answer.json() == absent.json()
     elif path[1:] in KINDS:
-        mine = {"job_id": client.run()["id"]} if path == "/transform" else {"target": TARGET}
+        applies = KINDS[path[1:]].applies_selection
+        mine = {"job_id": client.run()["id"]} if applies else {"target": TARGET}
         answer = client.post(path, json={**mine, "dataset_id": owned["dataset_id"]})
         assert problem(answer) == (404, "dataset_not_found")
     else:
@@ -104,8 +108,10 @@ def test_another_tenant_sees_nothing(api, client, owned, method, path):
     assert api.client.get("/jobs/{job_id}/output".format(**owned)).is_success
 
 
-def test_another_tenant_cannot_apply_a_selection_or_cancel_a_running_job(api, client, owned):
-    assert problem(client.submit("transform", job_id=owned["ranked"])) == (404, "job_not_found")
+def test_another_tenant_cannot_apply_compare_with_or_cancel_a_job(api, client, owned):
+    assert problem(client.submit("transform", job_id=owned["other_id"])) == (404, "job_not_found")
+    comparing = client.get(f"/jobs/{client.run()['id']}/compare/{owned['other_id']}")
+    assert problem(comparing) == (404, "job_not_found")
     job_id = api.client.start_stuck(1.5)
     assert client.post(f"/jobs/{job_id}/cancel").status_code == 404
     assert api.client.ended(job_id)["status"] == "succeeded"

@@ -1,4 +1,4 @@
-"""Labels, filters, file names and links."""
+"""Labels, filters, file names, links and comparisons."""
 
 import pytest
 
@@ -67,3 +67,17 @@ def test_a_job_links_to_what_it_has(client):
     assert client.ended(queued["id"])["links"]["output"] is None
     links = client.run("transform", job_id=queued["id"])["links"]
     assert len(links) == 4 and all(client.get(link).is_success for link in links.values())
+
+
+def test_two_jobs_are_compared(client):
+    def ranked(table):
+        return client.run(table=table, cutoff="1")["id"]
+
+    earlier, later = ranked(TABLE), ranked(TABLE.replace(b"creatinine", b"serum_creatinine"))
+    url = f"/jobs/{later}/compare/{earlier}"
+    found = client.get(url).raise_for_status().json()
+    assert (found["entered"], found["left"]) == (["serum_creatinine"], ["creatinine"])
+    assert "serum_creatinine" in client.get(f"{url}/report").raise_for_status().text
+    assert client.get(f"/jobs/{later}/compare/{later}").json()["changes"] == []
+    profiled = client.run("profile")["id"]
+    assert problem(client.get(f"/jobs/{later}/compare/{profiled}")) == (422, "not_comparable")

@@ -7,13 +7,14 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import clinrank
 from clinrank.jobs import KINDS
 from clinrank_service.views import Job
 from clinrank_store.tables import jobs
+from testbed.servers import until
 from tests.deployments import TABLE, TARGET, problem, scores, stuck
-from tests.servers import until
 from tests.support import CASES, shared
 
 FRAME = pd.read_csv(io.BytesIO(TABLE), keep_default_na=False, na_values=[""])
@@ -73,7 +74,9 @@ def test_every_way_of_sending_a_table_gives_the_same_scores(client):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_gives_a_typed_result_and_a_csv(client, kind):
-    spec = {"job_id": client.run()["id"]} if kind == "transform" else QUICK_SPECS.get(kind, {})
+    spec = QUICK_SPECS.get(kind, {})
+    if KINDS[kind].applies_selection:
+        spec = {"job_id": client.run(methods=["auto"], bootstraps=0)["id"]}
     job = client.run(kind, **spec)
     result = Job.model_validate(job).result
     assert type(result) is KINDS[kind].result
@@ -204,3 +207,14 @@ def test_a_transform_needs_a_succeeded_job_that_selects(client):
 def test_a_short_evaluation_stays_whole(api, client):
     job = client.run("evaluate", **QUICK_SPECS["evaluate"])
     assert job["id"] not in str(api.events("job split"))
+
+
+def test_predicting_gives_each_patient_a_risk_and_validates_the_model(client):
+    ranked = client.run(methods=["auto"], bootstraps=0)
+    form = {"job_id": ranked["id"], "spec": json.dumps({"passthrough": ["mrn"]})}
+    accepted = client.post("/predict", files={"file": TABLE}, data=form).json()
+    job = client.ended(accepted["id"])
+    scored = pd.read_csv(io.BytesIO(client.get(job["links"]["output"]).content))
+    assert list(scored) == ["mrn", "risk"] and scored["mrn"].equals(FRAME["mrn"])
+    auc = roc_auc_score(FRAME[TARGET] == ranked["result"]["target"]["positive"][0], scored["risk"])
+    assert job["result"]["metrics"]["roc_auc"]["mean"] == pytest.approx(auc) and auc > 0.6

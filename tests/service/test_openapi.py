@@ -36,6 +36,7 @@ def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(api, store, 
     # Real ids, so that the answers checked are not all 404s.
     job_id = client.run("transform", job_id=client.run()["id"])["id"]
     ids = {"job_id": [job_id, client.run()["id"]], "dataset_id": [client.upload()["id"]]}
+    ids["other_id"] = ids["job_id"]
     lines = [f"[dictionaries.{name}]\nvalues = {values}" for name, values in ids.items()]
     lines += ["[parameters]"]
     lines += [f'"path.{name}" = {{ dictionary = "{name}", probability = 0.5 }}' for name in ids]

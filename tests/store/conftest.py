@@ -4,7 +4,7 @@ import pytest
 
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
-from tests.servers import Postgres
+from testbed.servers import Postgres
 
 
 @pytest.fixture(scope="package")

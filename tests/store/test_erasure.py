@@ -10,7 +10,7 @@ from clinrank_store.database import TIMEOUT_SECONDS
 from clinrank_store.errors import NotFound
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
-from tests.servers import until
+from testbed.servers import until
 from tests.store.helpers import NORTH, dataset, move_back, submit
 
 DAY = 86_400

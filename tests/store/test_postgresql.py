@@ -14,7 +14,7 @@ from clinrank_store.database import Database
 from clinrank_store.errors import QueueFull, Unavailable
 from clinrank_store.settings import Settings
 from clinrank_store.store import open_store
-from tests.servers import HOST, PgBouncer, Postgres, certificate
+from testbed.servers import HOST, PgBouncer, Postgres, certificate
 from tests.store.helpers import at_once, submit
 
 

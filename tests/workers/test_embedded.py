@@ -10,8 +10,9 @@ import pytest
 from clinrank_store import jobs
 from clinrank_store.audit import Actor
 from clinrank_store.settings import MIB
-from tests.deployments import CRASH, Deployment, compile_kernels, hoarding, is_alive, stuck
-from tests.servers import until
+from testbed.deployments import is_alive
+from testbed.servers import until
+from tests.deployments import CRASH, Deployment, compile_kernels, hoarding, stuck
 
 SETTINGS = {"concurrency": 2, "lease_seconds": 2, "shutdown_seconds": 1}
 

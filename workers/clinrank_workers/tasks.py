@@ -6,7 +6,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from clinrank import jobs
-from clinrank.core import progress, threads
+from clinrank.core import progress
 from clinrank.jobs.kind import Split
 from clinrank_store.files import Files, dataset_file
 from clinrank_workers.messages import Answer, FoldsDone, Planned, Succeeded, Task
@@ -59,11 +59,11 @@ def _split_or_finish(task: Task, files: Files, split: Split, plan: Any, seconds:
 
 def _run_folds(task: Task, files: Files, split: Split, plan_file: Path) -> FoldsDone:
     plan = split.load_plan(plan_file)
-    with progress.stage("fitting the folds", 0, 1):
-        results = threads.each(lambda fold: split.run_fold(plan, fold), task.folds)
+    share = 1 / len(task.folds)
     with ZipFile(_output(task), "w") as bundle:
-        for fold, result in zip(task.folds, results, strict=True):
-            result.save(saved := task.scratch / f"fold-{fold}")
+        for done, fold in enumerate(task.folds):
+            with progress.stage("fitting the folds", done * share, (done + 1) * share):
+                split.run_fold(plan, fold).save(saved := task.scratch / f"fold-{fold}")
             bundle.write(saved, saved.name)
     _store_output(task, files)
     return FoldsDone()

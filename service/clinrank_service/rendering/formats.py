@@ -40,7 +40,23 @@ def result_csv(job: StoredJob) -> bytes:
 def report(job: StoredJob) -> bytes:
     from clinrank_service.report.page import render
 
-    return render(job.result(), job.summary["spec"]).encode()
+    return render(job.result(), job.summary["spec"], job=job.summary).encode()
+
+
+def comparison(later: StoredJob, earlier: StoredJob) -> bytes:
+    return _compare(later, earlier).model_dump_json().encode()
+
+
+def comparison_report(later: StoredJob, earlier: StoredJob) -> bytes:
+    from clinrank_service.report.page import render_comparison
+
+    return render_comparison(_compare(later, earlier), later.summary, earlier.summary).encode()
+
+
+def _compare(later: StoredJob, earlier: StoredJob) -> Any:
+    from clinrank.jobs.compare import compare
+
+    return compare(later.result(), earlier.result())
 
 
 Format = Callable[..., bytes]

@@ -37,11 +37,11 @@ await Succeeded(await jobs.ProfileAsync(new ProfileRequest { DatasetId = dataset
 await Succeeded(await jobs.EvaluateAsync(new EvaluateRequest(target)
 {
     DatasetId = dataset,
-    Methods = [EvaluateRequest.MethodsEnum.AnovaF],
-    Classifiers = [EvaluateRequest.ClassifiersEnum.Logistic],
+    Methods = [EvaluateRequestMethodsItem.AnovaF],
+    Classifiers = [EvaluateRequestClassifiersItem.Logistic],
 }));
 
-var request = new RankRequest(target) { DatasetId = dataset, Methods = [RankRequest.MethodsEnum.AnovaF] };
+var request = new RankRequest(target) { DatasetId = dataset, Methods = [RankRequestMethodsItem.AnovaF] };
 var ranking = (await Succeeded(await jobs.RankAsync(request))).Result!.RankResult!;
 request.Cutoff = "elbo";
 Console.WriteLine(JsonSerializer.Serialize(new

@@ -40,12 +40,12 @@ public class Rank {
     var profile = new ProfileRequest().datasetId(dataset);
     succeeded(jobs.profile(profile, null, null)).getResult().getProfileResult();
     var evaluate = new EvaluateRequest().datasetId(dataset).target(target);
-    evaluate.methods(List.of(EvaluateRequest.MethodsEnum.ANOVA_F));
-    evaluate.classifiers(List.of(EvaluateRequest.ClassifiersEnum.LOGISTIC));
+    evaluate.methods(List.of(EvaluateRequestMethodsItem.ANOVA_F));
+    evaluate.classifiers(List.of(EvaluateRequestClassifiersItem.LOGISTIC));
     succeeded(jobs.evaluate(evaluate, null, null)).getResult().getEvaluateResult();
 
     request = new RankRequest().datasetId(dataset).target(target);
-    request.methods(List.of(RankRequest.MethodsEnum.ANOVA_F));
+    request.methods(List.of(RankRequestMethodsItem.ANOVA_F));
     RankResult ranking = succeeded(jobs.rank(request, null, null)).getResult().getRankResult();
     var json = client.getObjectMapper();
     try {

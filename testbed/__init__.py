@@ -1,0 +1,1 @@
+"""Real servers and clinrank processes on this machine, for the tests and the benchmarks."""
