@@ -10,6 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from clinrank.core.codes import ERRORS, WARNINGS
 from clinrank.jobs import KINDS
 from clinrank_service import request_schemas
 from clinrank_service.auth import PUBLIC
@@ -44,6 +45,9 @@ def document() -> dict[str, Any]:
     )
     schemas = described["components"]["schemas"] | requests["$defs"] | request_schemas.forms()
     del schemas["HTTPValidationError"], schemas["ValidationError"]
+    # These are no enums, so that a generated client survives a code that is newer than it is.
+    for name, known in {"Problem": ERRORS, "JobError": ERRORS, "Notice": WARNINGS}.items():
+        schemas[name]["properties"]["code"]["x-codes"] = known
     schemas["TaskType"] = schemas.pop("Task") | {"title": "TaskType"}  # C# has its own Task
     _name_the_result(schemas)
     for name in map(str.title, KINDS):

@@ -211,10 +211,10 @@ def test_a_short_evaluation_stays_whole(api, client):
 
 def test_predicting_gives_each_patient_a_risk_and_validates_the_model(client):
     ranked = client.run(methods=["auto"], bootstraps=0)
-    form = {"job_id": ranked["id"], "spec": json.dumps({"passthrough": ["mrn"]})}
+    form = {"job_id": ranked["id"], "spec": json.dumps({"passthrough": ["age"]})}
     accepted = client.post("/predict", files={"file": TABLE}, data=form).json()
     job = client.ended(accepted["id"])
     scored = pd.read_csv(io.BytesIO(client.get(job["links"]["output"]).content))
-    assert list(scored) == ["mrn", "risk"] and scored["mrn"].equals(FRAME["mrn"])
+    assert list(scored) == ["age", "risk"] and scored["age"].equals(FRAME["age"])
     auc = roc_auc_score(FRAME[TARGET] == ranked["result"]["target"]["positive"][0], scored["risk"])
     assert job["result"]["metrics"]["roc_auc"]["mean"] == pytest.approx(auc) and auc > 0.6
