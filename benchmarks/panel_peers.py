@@ -54,7 +54,7 @@ def fast_sparse_gams(table):
     cuts = [cut[cut < x.max()] for cut, x in zip(cuts, table.X.T, strict=True)]
     X = 1.0 * np.hstack([x[:, None] > cut for cut, x in zip(cuts, table.X.T, strict=True)])
     fit = fastsparsegams.cvfit(
-        X, 2.0 * table.y - 1, loss="Exponential", penalty="L0", max_support_size=30,
+        X, 2.0 * table.y - 1, loss="Logistic", penalty="L0", max_support_size=30,
         num_folds=3, num_lambda=30,
     )  # fmt: skip
     best = np.argmin(np.ravel(fit.cv_means[0]))

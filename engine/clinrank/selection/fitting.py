@@ -97,14 +97,12 @@ class Ranking:
         return Choice(np.flatnonzero(votes > len(self.by_method) / 2))
 
 
-def require_suitable(
-    table: Table, outcome: Outcome, spec: SelectionSpec, limits: Limits | None = None
-) -> None:
+def require_suitable(table: Table, outcome: Outcome, spec: SelectionSpec, limits: Limits) -> None:
     """Refuse at once a job that one of its methods cannot do."""
     if spec.balance == "downsample" and outcome.task is not Task.CLASSIFICATION:
         raise InputError("invalid_spec", "`balance` needs an outcome that is made of classes.")
     for name in spec.methods:
-        RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits or Limits())
+        RANKERS[name].require_suitable(table, outcome, spec.options_for(name), limits)
 
 
 def ranking_cost(

@@ -15,11 +15,13 @@ _SHORT_WALK_CELLS = 10_000
 # A core column and its stand-ins are the fewest columns that hold this much of the probability
 # of taking its place. As in SuSiE ("A Simple New Approach to Variable Selection in Regression,
 # with Application to Genetic Fine Mapping"), a stand-in must also be correlated with it.
-_COVERAGE = 0.97
+_COVERAGE = 0.99
 _PURITY = 0.5
-# The core is the model, among those within this many log odds of the best, that has the most
-# columns above this probability and the fewest below it. Set on the tuning suite.
-_LIKELY, _WORTH_INCLUDING = 4.0, 0.35
+# A column is taken into the core if it has this probability, and the model stays within this many
+# log odds of the best. Set on the tuning suite.
+_WORTH_INCLUDING, _LIKELY = 0.3, 4.0
+# It stays there only if it or one of its stand-ins is more likely than not to add.
+_SURE_ENOUGH = 0.5
 
 
 class CoreColumn(NamedTuple):
@@ -57,21 +59,26 @@ def core_of(search: Search, seed: int) -> Core:
     expected = np.where(present.all(axis=0), np.where(counts > 1, 1, expected.clip(0, 1)), expected)
     inclusion = (weights @ expected).clip(0, 1)
 
-    # The most probable model often leaves out a column that is as likely as not to be needed.
     model = _likely_model(posterior, inclusion, incidence, len(search.terms))
 
-    found = []
-    for column in strongest_first(posterior, model):
+    def judged(column: int) -> CoreColumn:
         if posterior.prior.kept[column]:
             inclusion[column] = _probability_of_kept(posterior, model, column, incidence)
-            if inclusion[column] < 0.5:
-                continue
         stand_ins = _stand_ins(posterior, model, column, incidence)
         own, group = inclusion[column], weights @ present[:, [column, *stand_ins]].any(axis=1)
         group = min(max(group, own), own + inclusion[stand_ins].sum(), 1.0)
-        found.append(CoreColumn(int(positions[column]), own, group, positions[stand_ins].tolist()))
+        return CoreColumn(int(positions[column]), own, group, positions[stand_ins].tolist())
+
+    while True:
+        found = {column: judged(column) for column in strongest_first(posterior, model)}
+        doubtful = [column for column in found if found[column].group_probability < _SURE_ENOUGH]
+        if not (free := [column for column in doubtful if not posterior.prior.kept[column]]):
+            break
+        weakest = min(free, key=lambda column: found[column].group_probability)
+        model = [term for term in model if not incidence[term, weakest]]
     probabilities[positions] = inclusion
-    return Core(search.at(model), search, found, probabilities)
+    columns = [own for column, own in found.items() if column not in doubtful]
+    return Core(search.at(model), search, columns, probabilities)
 
 
 def _explored(search: Search, seed: int) -> tuple[Search, list[Visit]]:
@@ -100,12 +107,17 @@ def _likely_model(
     a better guide than the single best model.
     """
     model, worth = list(range(size)), inclusion - _WORTH_INCLUDING
-    height = 0.0
+    # A stand-in is likely only in its column's place, and must not come in beside it.
+    grouped, height = incidence[model].any(axis=0), 0.0
+    if (worth[~grouped] > 0).any():
+        for column in np.flatnonzero(grouped).tolist():
+            grouped[_stand_ins(posterior, model, column, incidence)] = True
     while model:
         gains, absent = posterior.steps(model), posterior.prior.absent(model)
         lost = absent @ worth - absent[-1] @ worth
         merits = (absent * worth) @ incidence.T - lost[:, None]
         merits[np.arange(len(model)), model] = -lost[:-1]
+        gains[-1, (incidence @ grouped > 0) & (gains[-1] < -1)] = -np.inf
         merits = np.where(height + gains > -_LIKELY, merits + gains / 20, -np.inf).ravel()
         if not merits.max() > 1e-4:
             break

@@ -5,6 +5,7 @@ weight for each row.
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome, Target
 from clinrank.methods.auto.baseline import adjustment_for
 from clinrank.selection.panel.ordinal import ProportionalOdds
+from clinrank.selection.panel.posterior import DILUTION
 from clinrank.selection.panel.terms import stacked
 from clinrank.stats import glm
 from clinrank.stats.families import family_for
@@ -24,10 +26,10 @@ from clinrank.stats.glm import Matrix
 # The prior standard deviation of a standardised term's coefficient: in log odds, in log hazards,
 # or in standard deviations of a quantity. Set on the tuning suite of benchmarks/panel.py.
 _PRIOR_DEVIATION = {
-    Target.BINARY: 0.7,
-    Target.MULTICLASS: 0.55,
-    Target.SURVIVAL: 0.45,
-    Target.CONTINUOUS: 0.35,
+    Target.BINARY: 0.5,
+    Target.MULTICLASS: 0.45,
+    Target.SURVIVAL: 0.35,
+    Target.CONTINUOUS: 0.3,
 }
 # The ridge on a standardised covariate, which only keeps a separated one finite.
 COVARIATE_RIDGE = 0.01
@@ -77,7 +79,7 @@ class Likelihood:
         self.strata = None if strata is None else np.unique(strata, return_inverse=True)[1]
         # Ordered classes have one log odds ratio for each term, as two classes do.
         self.target = Target.BINARY if outcome.ordered else outcome.target
-        self.ridge = _PRIOR_DEVIATION[self.target] ** -2
+        self.ridge = self.usual_ridge = _PRIOR_DEVIATION[self.target] ** -2
         # Some likelihoods have no conditional form. Their terms are centred within each stratum
         # instead, which leaves the same comparisons but uses up one row of each stratum.
         self.centres = (
@@ -124,6 +126,11 @@ class Likelihood:
         strata, weights = (None if a is None else a[rows] for a in (self.strata, self.weights))
         return Likelihood(self.outcome.take(rows), self.covariates[:, rows], strata, weights)
 
+    def with_ridge(self, ridge: float) -> "Likelihood":
+        changed = copy(self)
+        changed.ridge = ridge
+        return changed
+
     def within(self, terms: Matrix) -> Matrix:
         """Return terms as the family must see them."""
         if not self.centres or self.strata is None or not terms.shape[0]:
@@ -160,6 +167,10 @@ class Likelihood:
         coefficients = found.coefficients.reshape(fixed + size, self.responses)
         evidence = log_likelihood - ridge @ (coefficients**2).sum(axis=1) / 2
         evidence += (np.linalg.slogdet(covariance)[1] + self.responses * np.log(ridge).sum()) / 2
+        # As in `Quadratic`, terms that nearly repeat each other are less likely together.
+        own = covariance[fixed * self.responses :, fixed * self.responses :]
+        overlap = np.linalg.slogdet(own)[1] + np.log(np.linalg.inv(own).diagonal()).sum()
+        evidence -= DILUTION * overlap / self.responses
         return Fitted(found, coefficients[fixed:], float(evidence), dispersion)
 
     @cached_property

@@ -14,14 +14,18 @@ from clinrank.core.arrays import Bools, Floats, Ints
 
 # The constants were set on the tuning suite of benchmarks/panel.py. The first two are the prior
 # odds of one column against none, and of each larger panel against one with a column fewer.
-_FIRST_COLUMN = 0.8
-_FURTHER_COLUMN = 1.5
+_FIRST_COLUMN = 3.0
+_FURTHER_COLUMN = 2.5
 # However few columns are left, the prior odds of any one are at most these.
 _GREATEST_ODDS = 0.4
 # The prior odds of a further term for a column that is already in.
-_FURTHER_TERM = 0.2
+_FURTHER_TERM = 0.1
 # In log odds. It is more than any term can cost, so a kept column is in every likely model.
 _KEPT = 60.0
+# The prior of a model is multiplied by this power of the determinant of its terms' correlations,
+# so that near-copies do not enter together ("Dilution Priors: Compensating for Model Space
+# Redundancy").
+DILUTION = 0.35
 MOST_TERMS = 100
 _ROUNDING = 1e-6
 
@@ -113,7 +117,9 @@ class Quadratic(NamedTuple):
         return self._log_factors(squares, variances)
 
     def _log_factors(self, squares: Floats, variances: Floats) -> Floats:
-        return (squares / variances - self.degrees * np.log(variances / self.ridge)) / 2
+        alone = np.log1p(np.maximum(self.diagonal, 0) / self.ridge)
+        given = np.log(variances / self.ridge)
+        return squares / variances / 2 + (DILUTION - self.degrees / 2) * given - DILUTION * alone
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,7 +75,7 @@ def references(search: Search, covariates: Floats, settings: list[Setting]) -> l
     shares, variances = np.array(settings).T
     targets = gradient + (1 - shares[:, None, None]) * (expansion.whitening.T @ core) * weight
     # A quantity's coefficients are on a smaller scale than log odds are.
-    ridges = plain.variance / variances * search.sample.likelihood.ridge / 2
+    ridges = plain.variance / variances * search.sample.likelihood.usual_ridge / 4
     solution, added = _ridge(plain, weight, np.vstack(targets), ridges.repeat(len(core)))
     added = np.linalg.inv(expansion.whitening.T) @ added.reshape(targets.shape)
     importance = (solution**2).reshape(len(settings), len(core), -1).sum(axis=1)

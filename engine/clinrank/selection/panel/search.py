@@ -34,6 +34,9 @@ _STEPS_TRIED = 3
 # A product or a split is proposed if its rough log odds are above this, in a quick search and in
 # a thorough one.
 _PROMISING = {False: 0.0, True: -2.5}
+# The prior is widened until no effect is more than this many of its standard deviations. Terms
+# that are correlated above `_ALIKE` count as one effect.
+_WIDEST_EFFECT, _ALIKE = 2.0, 0.8
 # A term must gain this share of what the whole model gains. Otherwise a huge table would have a
 # huge panel, since no model is exactly right and every column corrects it a little.
 _LEAST_SHARE = 5e-4
@@ -196,11 +199,31 @@ class Search:
             trials.insert(0, top)
         return next(filter(None, map(self.moved_to, trials)), None)
 
+    def widened(self) -> "Search | None":
+        """Return the search under a wider prior if an effect is too large for this one, or None.
+
+        A narrow prior would favour sharing such an effect among copies of its column.
+        """
+        likelihood, slopes = self.sample.likelihood, self.fitted.coefficients
+        if np.abs(slopes).sum() ** 2 * likelihood.ridge < _WIDEST_EFFECT**2:
+            return None
+        size = len(self.terms)
+        information = self.surroundings[0].information[:size, :size] + 1e-9 * np.eye(size)
+        deviations = np.sqrt(information.diagonal())
+        correlations = information / deviations / deviations[:, None]
+        effects = (correlations * (np.abs(correlations) > _ALIKE)) @ slopes
+        ridge = max(
+            _WIDEST_EFFECT**2 / (effects**2).mean(axis=1).max(), likelihood.usual_ridge / 25
+        )
+        if not ridge < likelihood.ridge / 1.5:
+            return None
+        return self.refitted(self.sample._replace(likelihood=likelihood.with_ridge(ridge)))
+
     def converged(self) -> "Search":
         """Return the search after as many rounds as improve the model."""
         search = self
         for _ in range(_MOST_ROUNDS):
-            if (better := search.improved()) is None:
+            if (better := search.widened() or search.improved()) is None:
                 break
             search = better
         return search
