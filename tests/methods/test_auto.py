@@ -15,7 +15,14 @@ from clinrank.core.table import Column, Table
 from clinrank.methods.auto import auto
 from clinrank.stats.adjustment import adjustment
 from clinrank.stats.tails import cauchy_combination
-from tests.samples import classes_of, mixed_sample, outcome_from, survival_of, table_of
+from tests.samples import (
+    classes_of,
+    continuous_of,
+    mixed_sample,
+    outcome_from,
+    survival_of,
+    table_of,
+)
 from tests.support import CASES
 
 every_target = pytest.mark.parametrize("target", Target)
@@ -214,6 +221,17 @@ def test_noise_that_follows_many_small_sites_holds_its_level(target, wards, fres
             (severity[:, None] * [0, 1, 0.5] + rng.gumbel(size=(1800, 3))).argmax(1)
         )
     outcome = replace(outcome, covariates=covariates)
+    assert_uniform_tail(auto(table_of(matrix), outcome).log_p)
+
+
+@pytest.mark.parametrize(("rows", "sites"), [(6000, 30), (450, 150)])
+def test_a_count_that_multiplies_site_and_age_holds_its_level(rows, sites, fresh_rng):
+    rng = fresh_rng
+    site, age = np.arange(rows) % sites, rng.normal(size=rows)
+    cause = rng.normal(size=sites)[site] + age
+    matrix = 0.3 * cause[:, None] + rng.normal(size=(rows, 400)) > rng.uniform(1, 3, 400)
+    count = rng.poisson(0.1 * np.exp(0.7 * cause))
+    outcome = continuous_of(count, strata=site, covariates=table_of(age[:, None]))
     assert_uniform_tail(auto(table_of(matrix), outcome).log_p)
 
 

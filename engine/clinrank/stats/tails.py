@@ -15,6 +15,9 @@ _HALF_GRID = 32
 _INSIDE = 0.999
 # At that edge the Wald statistic vanishes. This floor leaves the edge about half of its mass.
 _LEAST_WALD = 0.25
+# A count's short tail gives at most about this many times the normal z, when it has no event at
+# all. Any more could only come from cells that describe the rows badly.
+_MOST_GAIN = np.sqrt(2)
 _MOST_STEPS = 60
 _CONVERGED = 1e-6
 # A p-value of 1, which discrete data can give, would cancel any evidence in a Cauchy combination.
@@ -80,7 +83,7 @@ def saddlepoint_z(
     root = np.sqrt(np.maximum(2 * gain * scaling, 1e-12))
     wald = np.maximum(slope * np.sqrt(determinant.clip(0) * scaling / total), _LEAST_WALD)
     z = np.where(root < 0.5, root, root + np.log(wald / root) / root)
-    return np.copysign(z.clip(0), score)
+    return np.copysign(z.clip(0, _MOST_GAIN * np.abs(score) / np.sqrt(variance)), score)
 
 
 def _largest_score(x: Floats, trials: Floats, risk: Floats) -> Floats:

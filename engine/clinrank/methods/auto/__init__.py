@@ -5,7 +5,7 @@ import numpy as np
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
 from clinrank.methods.auto.association import WORTH_NAMING, associations
-from clinrank.methods.auto.baseline import adjustment_for, fit_baseline, is_quantity, responses
+from clinrank.methods.auto.baseline import adjustment_for, fit_baselines, is_quantity
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.stats.significance import false_discovery_rates
@@ -34,8 +34,7 @@ def _cost(table: Table, outcome: Outcome, options: None) -> float:
 )
 def auto(table: Table, outcome: Outcome) -> Scores:
     """The evidence, as -log10 p, that a column goes with the outcome, in whatever pattern."""
-    adjusting = adjustment_for(outcome)
-    baselines = [fit_baseline(y, outcome, adjusting) for y in responses(outcome)]
+    baselines = fit_baselines(outcome, adjustment_for(outcome))
     if not baselines:
         nothing = np.full(table.width, np.nan)
         notes = dict.fromkeys(range(table.width), "not scored: the outcome is constant")

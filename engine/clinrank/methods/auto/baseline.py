@@ -42,6 +42,8 @@ class Baseline:
     residual: Floats
     trials: Floats
     risk: Floats
+    # Each count's variance. It is the binomial one, but for corrections that only change its scale.
+    weight: Floats
     # The covariates' terms as (terms, rows), orthonormal under `weight`. Without strata, they
     # include the intercept; with strata, they are centred within each.
     basis: Floats
@@ -50,11 +52,6 @@ class Baseline:
     dispersion: float
     sample_weight: Floats
     patients: Ints | None
-
-    @cached_property
-    def weight(self) -> Floats:
-        """The model's variance of each row's count."""
-        return self.trials * self.risk * (1 - self.risk)
 
     @cached_property
     def bands(self) -> Ints:
@@ -102,7 +99,7 @@ def adjustment_for(outcome: Outcome) -> Adjustment:
     return adjustment(covariates.values, covariates.categorical, outcome.strata, information)
 
 
-def responses(outcome: Outcome) -> list[Floats]:
+def _responses(outcome: Outcome) -> list[Floats]:
     """Return what is tested: one response, or one for each of three or more unordered classes.
 
     The list is empty if the outcome does not vary.
@@ -123,16 +120,46 @@ def is_quantity(outcome: Outcome) -> bool:
     return outcome.target is Target.CONTINUOUS or (outcome.ordered and outcome.classes > 2)
 
 
-def fit_baseline(y: Floats, outcome: Outcome, adjusting: Adjustment) -> Baseline:
-    """Return the null model of one of the outcome's `responses`."""
-    terms = standardised(adjusting.terms)
-    baseline = _fit(y, outcome, terms, adjusting.strata, np.ones(len(y)))
+def fit_baselines(outcome: Outcome, adjusting: Adjustment) -> list[Baseline]:
+    """Return the null model of each of the outcome's responses, or none if it does not vary."""
+    tested, terms = _responses(outcome), standardised(adjusting.terms)
+    if tested and len(terms) and outcome.time is None:
+        extra = _nonadditivity(np.array(tested), terms, adjusting.strata)
+        terms = np.vstack([terms, standardised(extra)])
+    return [_fit_baseline(y, outcome, terms, adjusting.strata) for y in tested]
+
+
+def _nonadditivity(tested: Floats, terms: Floats, strata: Ints | None) -> Floats:
+    """Return terms that let the effects of the covariates and strata combine other than by adding.
+
+    A count's effects multiply, for one. These are powers and products of the two fitted effects, as
+    in Tukey's "One degree of freedom for non-additivity", 1949.
+    """
+    ones = np.ones(tested.shape[1])
+    basis = orthonormal_basis(terms, strata, ones)
+    fitted = _leading_component(tested @ basis.T @ basis)
+    if strata is None:
+        return np.array([fitted**2, fitted**3])
+    level = _leading_component(tested - glm.centre_within(tested, strata, ones))
+    return np.array(
+        [fitted**2, *(power * level**degree for power in (fitted, fitted**2) for degree in (1, 2))]
+    )
+
+
+def _leading_component(values: Floats) -> Floats:
+    """Return the first principal component of (responses, rows), rounded off its last bits."""
+    values = values - values.mean(axis=1, keepdims=True)
+    return (np.linalg.eigh(values @ values.T)[1][:, -1] @ values).round(12)
+
+
+def _fit_baseline(y: Floats, outcome: Outcome, terms: Floats, strata: Ints | None) -> Baseline:
+    baseline = _fit(y, outcome, terms, strata, np.ones(len(y)))
     if outcome.groups is None or not baseline.intraclass_correlation:
         return baseline
     # As in estimating equations, a patient's rows count for less the more alike they are.
     others = np.bincount(outcome.groups)[outcome.groups] - 1
     sample_weight = 1 / (1 + baseline.intraclass_correlation * others)
-    return _fit(y, outcome, terms, adjusting.strata, sample_weight)
+    return _fit(y, outcome, terms, strata, sample_weight)
 
 
 def _fit(
@@ -144,17 +171,17 @@ def _fit(
         residual, trials, risk = _events_as_counts(y, outcome, terms, strata, sample_weight)
     residual, trials = sample_weight * residual, sample_weight * trials
     weight = trials * risk * (1 - risk)
+    if strata is not None and is_quantity(outcome):
+        weight *= _relative_variance(residual, weight, sample_weight, strata)
     expected_squares = sample_weight @ weight
     if strata is not None and outcome.time is None:
-        factor = _finite_population_factor(weight, strata)
-        trials, weight = trials * factor, weight * factor
+        weight *= _finite_population_factor(weight, strata)
 
     basis = orthonormal_basis(terms, strata, weight)
     if outcome.time is not None and len(terms):
         # Where a covariate's hazards are not proportional, some residuals vary more than others.
         excess = basis @ (residual**2 / sample_weight - weight) @ basis
-        factor = 1 + excess.clip(-_MOST_SHRINKAGE)
-        trials, weight = trials * factor, weight * factor
+        weight *= 1 + excess.clip(-_MOST_SHRINKAGE)
         expected_squares = sample_weight @ weight
         basis = orthonormal_basis(terms, strata, weight)
     working = residual / np.where(weight > 0, weight, np.inf)
@@ -163,7 +190,15 @@ def _fit(
     left = max(1 - len(basis) / max(comparisons, 1), 0.1)
     dispersion = max(1.0, residual @ residual / max(left * expected_squares, 1e-300))
     return Baseline(
-        residual, trials, risk, basis, strata, dispersion, sample_weight, outcome.groups
+        residual,
+        trials * (weight > 0),
+        risk,
+        weight,
+        basis,
+        strata,
+        dispersion,
+        sample_weight,
+        outcome.groups,
     )
 
 
@@ -208,14 +243,15 @@ def _quantity_as_counts(
     risk = -residual.min()
     variance = np.average(residual**2, weights=sample_weight)
     scale = risk * (1 - risk) / variance
-    trials = np.full(len(y), scale)
-    if strata is not None:
-        # Each stratum has a variance of its own, as in a permutation test within strata.
-        squares, sizes = glm.group_sums(
-            np.array([residual**2, np.ones(len(y))]) * sample_weight, strata
-        )
-        trials *= (squares / sizes / variance)[strata]
-    return scale * residual, trials, np.full(len(y), risk)
+    return scale * residual, np.full(len(y), scale), np.full(len(y), risk)
+
+
+def _relative_variance(
+    residual: Floats, weight: Floats, sample_weight: Floats, strata: Ints
+) -> Floats:
+    """Return the variance seen in each row's stratum over the model's variance there."""
+    seen, expected = glm.group_sums(np.array([residual**2, sample_weight * weight]), strata)
+    return (seen / np.maximum(expected, 1e-300))[strata]
 
 
 def _finite_population_factor(weight: Floats, strata: Ints) -> Floats:

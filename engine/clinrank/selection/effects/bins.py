@@ -18,6 +18,8 @@ _BINS = 5
 # A number with no more values than this may be a coded category, so each value is a bin.
 _FEW_VALUES = 8
 _MOST_LEVELS = 12
+# Cut points are rounded, so this many evenly spaced ranks are enough to find them.
+_ROWS_FOR_CUTS = 5000
 # Up to this share of the values at either end are far, if the gap that parts them from the others
 # is this many times the others' range. A short scale skips values easily, so it needs more.
 _MOST_FAR = 0.05
@@ -31,6 +33,8 @@ class Measurement:
 
     # These are NaN where the value is missing, in a heap, or far from all the others.
     values: Floats
+    # The values that are not NaN, in rising order.
+    ordered: Floats
     # The interquartile range, or the standard deviation if that is 0.
     spread: float
     # A round rise that an effect can be stated for.
@@ -115,7 +119,8 @@ def _bin_numbers(
         if measurement is None or patients.min() >= MIN_PATIENTS:
             return codes, [f"{value:.12g}" for value in distinct], False, measurement
     if measurement is not None:
-        cuts = bin_by_quantiles(ordered[None], np.zeros(1, np.int64), _BINS).cuts[0]
+        ranks = ordered[:: len(ordered) // _ROWS_FOR_CUTS + 1].copy()
+        cuts = bin_by_quantiles(ranks[None], np.zeros(1, np.int64), _BINS).cuts[0]
         whole = (distinct == distinct.round()).all()
         rounded = np.array([rounded_cut(cut, measurement.spread) for cut in cuts[cuts < np.inf]])
         edges = np.unique(np.floor(rounded) if whole else rounded).tolist()
@@ -141,7 +146,9 @@ def _measurement(values: Floats, ordered: Floats, distinct: Floats) -> Measureme
         values = np.where((low <= values) & (values <= high), values, np.nan)
         ordered, distinct = (part[(low <= part) & (part <= high)] for part in (ordered, distinct))
     spread = float(ordered[3 * len(ordered) // 4] - ordered[len(ordered) // 4] or ordered.std())
-    return Measurement(values, spread, _round_step(spread, np.diff(distinct)), has_far_values)
+    return Measurement(
+        values, ordered, spread, _round_step(spread, np.diff(distinct)), has_far_values
+    )
 
 
 def _last_near(rising: Floats, other_end: float, gap: float) -> float:

@@ -15,14 +15,15 @@ from clinrank.stats.two_by_two import ratios
 
 
 def contrast_effect(
-    bins: Bins, sides: Ints, words: str, regression: Regression, counts: Counts | None
+    bins: Bins, compared: dict[int, int], words: str, regression: Regression, counts: Counts | None
 ) -> Effect | None:
-    """Compare the bins whose side is 1 with those whose side is -1.
+    """Compare the bins whose side in `compared` is 1 with those whose side is -1.
 
     `counts` is the protected table of the event, if the outcome has classes. No effect is given
     that would reveal one of its small cells.
     """
     outcome = regression.outcome
+    sides = np.array([compared.get(code, 0) for code in range(len(bins.labels))])
     side = np.append(sides, 0)[bins.codes]
     if regression.measure == "odds_ratio" and not regression.is_adjusted:
         assert counts is not None

@@ -14,9 +14,8 @@ from clinrank.core.table import Table
 from clinrank.methods.auto.baseline import (
     Baseline,
     adjustment_for,
-    fit_baseline,
+    fit_baselines,
     is_quantity,
-    responses,
 )
 from clinrank.selection.effects import shape
 from clinrank.selection.effects.bins import Bins, bins_of
@@ -72,7 +71,7 @@ def cost_of_a_feature(outcome: Outcome) -> float:
 
 def _responses(outcome: Outcome) -> list[_Response]:
     adjusting = adjustment_for(outcome)
-    baselines = [fit_baseline(y, outcome, adjusting) for y in responses(outcome)]
+    baselines = fit_baselines(outcome, adjusting)
     if is_quantity(outcome):
         return [_Response(Regression(_as_numbers(outcome), adjusting), one) for one in baselines]
     if outcome.target is not Target.MULTICLASS:
@@ -135,4 +134,4 @@ def _fields(
 
 def _residuals(bins: Bins, baseline: Baseline) -> Residuals:
     sums, weights = group_sums(np.array([baseline.residual, baseline.weight]), bins.codes + 1)
-    return Residuals(sums[1:], baseline.dispersion * weights[1:])
+    return Residuals(sums[1:].tolist(), (baseline.dispersion * weights[1:]).tolist())

@@ -4,14 +4,14 @@ The bins' residuals suggest comparisons in order of preference. The first whose 
 no effect is reported, so the direction, the effect and the feature's test agree.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.selection.effects.bins import MISSING, Bins
 from clinrank.selection.effects.regression import Regression
 from clinrank.selection.effects.result import Direction, Effect
@@ -28,27 +28,30 @@ _BENT_EACH = 1.3
 # A shape rises or falls if a trend or a step accounts for this share of its chi-square.
 _MOSTLY_MONOTONE = 0.6
 
-# From each bin's side (1, -1, or 0 to leave it out) and the contrast in words, to its effect.
-Compare = Callable[[Ints, str], Effect | None]
+# This takes the side, 1 or -1, of each bin that is compared, and the contrast in words.
+Compare = Callable[[dict[int, int], str], Effect | None]
 
 
 class Residuals(NamedTuple):
     """Each bin's observed less expected outcome, given the covariates, and its variance."""
 
-    sums: Floats
-    variances: Floats
+    # These are lists, since NumPy takes many times as long over so few numbers.
+    sums: list[float]
+    variances: list[float]
 
-    def z(self, scores: Floats | Ints, among: Floats | Ints) -> float:
-        """Return the rough z of a trend in `scores`, over the bins in which `among` is not 0."""
-        variances = self.variances * (among != 0)
-        centred = (scores - scores @ variances / max(variances.sum(), 1e-300)) * (among != 0)
-        variance = centred**2 @ variances
-        return round(float(centred @ self.sums / np.sqrt(variance)), 9) if variance > 1e-12 else 0.0
+    def z(self, scores: dict[int, int]) -> float:
+        """Return the rough z of a trend in these bins' scores."""
+        total = sum(self.variances[code] for code in scores)
+        mean = sum(self.variances[code] * x for code, x in scores.items()) / max(total, 1e-300)
+        score = sum(self.sums[code] * (x - mean) for code, x in scores.items())
+        variance = sum(self.variances[code] * (x - mean) ** 2 for code, x in scores.items())
+        return round(score / math.sqrt(variance), 9) if variance > 1e-12 else 0.0
 
     def chi_square(self, bins: int) -> float:
         """Return the rough statistic for any difference between the first `bins` bins."""
-        sums, variances = self.sums[:bins], np.maximum(self.variances[:bins], 1e-12)
-        return float(sums**2 @ (1 / variances) - sums.sum() ** 2 / max(variances.sum(), 1e-12))
+        sums, variances = self.sums[:bins], self.variances[:bins]
+        each = sum(one**2 / max(other, 1e-12) for one, other in zip(sums, variances, strict=True))
+        return each - sum(sums) ** 2 / max(sum(variances), 1e-12)
 
 
 class Finding(NamedTuple):
@@ -96,48 +99,38 @@ def _of_values(
     bins: Bins, residuals: Residuals, regression: Regression, compare: Compare, lenient: bool
 ) -> Iterator[_Comparison]:
     """Yield comparisons among the ordinary values. Unless `lenient`, picked ones must be strong."""
-    count, labels, places = bins.ordinary, bins.labels, np.arange(len(bins.labels))
-    ordinary = (places < count).astype(np.int64)
+    count, labels, measurement = bins.ordinary, bins.labels, bins.measurement
+    codes = range(count)
 
-    def between(these: Bools, words: str, up: Direction, down: Direction) -> _Comparison:
-        sides = np.where(these, 1, -1) * ordinary
-        z = residuals.z(sides, sides)
+    def between(these: Container[int], words: str, up: Direction, down: Direction) -> _Comparison:
+        sides = {code: 1 if code in these else -1 for code in codes}
+        z = residuals.z(sides)
         return _Comparison(up if z > 0 else down, z, partial(compare, sides, words))
 
     if count < 2:
         return
-    if count == 2 and bins.measurement is None:
-        yield between(places == 1, f"{labels[1]} against {labels[0]}", "higher", "lower")
+    if count == 2 and measurement is None:
+        yield between([1], f"{labels[1]} against {labels[0]}", "higher", "lower")
         return
     total = residuals.chi_square(count)
     uneven = special.chdtrc(count - 1, total) < _STRONG_P
     rest = "the rest" if count == len(labels) else "the other values"
-    singles = [
-        between(places == code, f"{labels[code]} against {rest}", "varies", "varies")
-        for code in range(count)
-    ]
-    singles.sort(key=lambda one: -abs(one.z))
-    if (measurement := bins.measurement) is None:
+    singles = [between([k], f"{labels[k]} against {rest}", "varies", "varies") for k in codes]
+    singles.sort(key=_weakness)
+    if measurement is None:
         yield from singles if uneven or lenient else [singles[0]._replace(z=0.0)]
         return
 
-    bend = []
     if count > 2:
-        ends = (places == 0) | (places == count - 1)
         words = f"{labels[0]}, and {labels[count - 1]}, against the values between"
-        bend = [between(ends, words, "u_shaped", "inverted_u")]
-        middle = ordinary * ~ends
-        each = [residuals.z(places == end, middle | (places == end)) for end in (0, count - 1)]
-        if (
-            abs(bend[0].z) > _BENT_TOGETHER
-            and min(np.sign(bend[0].z) * np.array(each)) > _BENT_EACH
-        ):
-            yield bend[0]
-    steps = [
-        between(places >= first, _step_words(labels[:count], first), "higher", "lower")
-        for first in range(1, count)
-    ]
-    step, z = max(steps, key=lambda one: abs(one.z)), residuals.z(places, ordinary)
+        bend, middle = between([0, count - 1], words, "u_shaped", "inverted_u"), codes[1:-1]
+        each = (residuals.z(dict.fromkeys(middle, 0) | {end: 1}) for end in (0, count - 1))
+        if abs(bend.z) > _BENT_TOGETHER and all(z * np.sign(bend.z) > _BENT_EACH for z in each):
+            yield bend
+    steps = (
+        between(codes[k:], _step_words(labels[:count], k), "higher", "lower") for k in codes[1:]
+    )
+    step, z = min(steps, key=_weakness), residuals.z({code: code for code in codes})
     straight = count == 2 or special.chdtrc(count - 2, max(total - z**2, 0)) > _STRONG_P
     if uneven and not straight and max(z**2, step.z**2) < _MOSTLY_MONOTONE * total:
         yield singles[0]
@@ -147,7 +140,11 @@ def _of_values(
     estimate = partial(regression.effect, term, words, measurement.step)
     yield _Comparison("higher" if z > 0 else "lower", z, estimate)
     if uneven or lenient:
-        yield from sorted([step, singles[0]], key=lambda one: -abs(one.z))
+        yield from sorted([step, singles[0]], key=_weakness)
+
+
+def _weakness(comparison: _Comparison) -> float:
+    return -abs(comparison.z)
 
 
 def _step_words(labels: list[str], first: int) -> str:
@@ -164,11 +161,10 @@ def _of_bins_apart(
     bins: Bins, residuals: Residuals, compare: Compare
 ) -> Iterator[tuple[str, _Comparison]]:
     """Yield each heap, and the missing values, against the rest."""
-    places = np.arange(len(bins.labels))
     for code, label in enumerate(bins.labels[bins.ordinary :], bins.ordinary):
-        sides = np.where(places == code, 1, -1)
+        sides = dict.fromkeys(range(len(bins.labels)), -1) | {code: 1}
         estimate = partial(compare, sides, f"{label} against the rest")
-        yield label, _Comparison("varies", residuals.z(sides, sides), estimate)
+        yield label, _Comparison("varies", residuals.z(sides), estimate)
 
 
 def _sign(effect: Effect) -> int:

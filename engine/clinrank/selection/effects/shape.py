@@ -89,16 +89,16 @@ def by_outcome(bins: Bins, counts: Counts | None, outcome: Outcome) -> list[Outc
 def _summary(measurement: Measurement | None, outcome: Outcome, rows: Bools) -> dict[str, float]:
     if measurement is None:
         return {}
-    rows = rows & ~np.isnan(measurement.values)
-    ordered = np.sort(measurement.values.compress(rows))
+    everyone, rows = rows.all(), rows & ~np.isnan(measurement.values)
+    ordered = measurement.ordered if everyone else np.sort(measurement.values.compress(rows))
     patients = rows if outcome.groups is None else np.bincount(outcome.groups, rows)
     if np.count_nonzero(patients) < _FEWEST_SUMMARISED:
         return {}
     mean, places = ordered.mean(), (len(ordered) - 1) * np.array([0.25, 0.5, 0.75])
     below = ordered[places.astype(np.int64)]
     quartiles = below + places % 1 * (ordered[places.astype(np.int64) + 1] - below)
-    ordered -= mean
-    figures = mean, math.sqrt(ordered @ ordered / (len(ordered) - 1)), *quartiles
+    centred = ordered - mean
+    figures = mean, math.sqrt(centred @ centred / (len(ordered) - 1)), *quartiles
     names = "mean", "sd", "lower_quartile", "median", "upper_quartile"
     rounded = (rounded_cut(figure, measurement.spread / 10) for figure in figures)
     return dict(zip(names, rounded, strict=True))
