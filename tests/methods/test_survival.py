@@ -103,3 +103,20 @@ def test_ejection_fraction_leads_the_follow_up_case(method):
     spec = {"task": "survival", "time": "followup_days", "methods": [method]}
     result = clinrank.rank(CASES / "survival_followup.csv", target="died", **spec)
     assert result.features[0].name == "ejection_fraction"
+
+
+def test_cox_counts_a_patient_s_intervals_and_copies_as_one_patient():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 1))
+    time, event = rng.exponential(np.exp(-x[:, 0] / 3)), rng.random(400) < 0.7
+    z = cox(table_of(x), survival_of(event, time)).value
+    twice, patients = table_of(np.tile(x, (2, 1))), np.tile(np.arange(400), 2)
+    intervals = survival_of(
+        [*0 * event, *event],
+        [*time / 2, *time],
+        entry=np.append(0 * time, time / 2),
+        groups=patients,
+    )
+    assert_allclose(cox(twice, intervals).value, z)
+    copies = survival_of(np.tile(event, 2), np.tile(time, 2), groups=patients)
+    assert_allclose(cox(twice, copies).value, z, rtol=0.1)

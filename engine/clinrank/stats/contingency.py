@@ -25,7 +25,7 @@ def cross_counts(codes: Floats | Ints, y: Ints, size: int, classes: int) -> Floa
             cells += size * np.arange(len(cells))[:, None]
         cells *= classes
         cells += y if y.ndim == 1 else y[part]
-        counts[part].flat = np.bincount(cells.ravel(), minlength=counts[part].size)
+        counts[part].reshape(-1)[:] = np.bincount(cells.ravel(), minlength=counts[part].size)
 
     over_columns(count, len(codes), codes.shape[1] + size * classes, cost=3)
     return counts

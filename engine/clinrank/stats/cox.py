@@ -67,7 +67,7 @@ class Cox(Family):
         predictor, hazard, totals = self._hazards(predictor)
         expected = hazard * self._over_follow_up(self._event_weights / totals)
         return Derivatives(
-            self._observed @ predictor - self._event_weights @ np.log(totals),
+            float(self._observed @ predictor - self._event_weights @ np.log(totals)),
             self._observed - expected,
             expected,
             lambda terms: self._over_risk_sets(times(terms, hazard)) / totals,

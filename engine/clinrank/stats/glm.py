@@ -65,7 +65,7 @@ def gram(terms: Matrix, weights: Floats | None = None, others: Matrix | None = N
 def group_sums(values: Floats, groups: Ints) -> Floats:
     """Sum each row of `values` within groups numbered from 0, giving (len(values), groups)."""
     size = groups.max(initial=-1) + 1
-    return np.array([np.bincount(groups, row) for row in values]).reshape(len(values), size)
+    return np.array([np.bincount(groups, row) for row in values], float).reshape(len(values), size)
 
 
 def centre_within(values: Floats, groups: Ints, weights: Floats) -> Floats:
@@ -100,7 +100,7 @@ class Derivatives:
     def information_diagonal(self, terms: Matrix) -> Floats:
         """Return each term's own information, without forming the matrix."""
         total = times(terms, terms) @ self.weight
-        if self.coupling is not None:
+        if self.coupling is not None and self.factors is not None:
             total += self.coupling(terms) ** 2 @ self.factors
         return total
 
@@ -178,7 +178,9 @@ class Logistic(Family):
         weight = smaller * (1 - smaller)
         if self.weights is None:
             return Derivatives(each.sum(), gradient, weight)
-        return Derivatives(each @ self.weights, gradient * self.weights, weight * self.weights)
+        return Derivatives(
+            float(each @ self.weights), gradient * self.weights, weight * self.weights
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,7 +229,9 @@ class Multinomial(Family):
         mean = self.contrasts.T @ shares
         weight = (self.contrasts.T[:, None] * self.contrasts.T) @ shares - mean[:, None] * mean
         gradient = (self.contrasts.T[:, self.y] - mean) * self.weights
-        return _MultinomialDerivatives(np.log(own) @ self.weights, gradient, weight * self.weights)
+        return _MultinomialDerivatives(
+            float(np.log(own) @ self.weights), gradient, weight * self.weights
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -345,13 +349,16 @@ def fit(
     penalty[:first] = 0.0 if isinstance(family, Linear) else FAINT_RIDGE / 1e4
     penalty[first:] += ridge
     penalty = np.repeat(penalty, responses)
+    derivatives = family.at(predictor)
+
+    def objective(at: Floats) -> float:
+        return float(derivatives.log_likelihood - penalty @ at.ravel() ** 2 / 2)
 
     def objective_at(length: float) -> float:
         nonlocal derivatives
         derivatives = family.at(predictor + length * move)
-        return derivatives.log_likelihood - penalty @ (at + length * step).ravel() ** 2 / 2
+        return objective(at + length * step)
 
-    derivatives = family.at(predictor)
     for _ in range(_MOST_STEPS):
         information = derivatives.information(design) + np.diag(penalty)
         gradient = (design @ derivatives.gradient.T).ravel() - penalty * at.ravel()
@@ -359,9 +366,8 @@ def fit(
         move = (design.T @ step).T
         converged = isinstance(family, Linear) or gradient @ step.ravel() < tolerance
         longest = max(_LONGEST_STEP, np.ptp(predictor))
-        before = derivatives.log_likelihood - penalty @ at.ravel() ** 2 / 2
         length = 1.0 if converged else longest / max(np.abs(move).max(), longest)
-        length = backtrack(objective_at, -np.inf if converged else before, length)
+        length = backtrack(objective_at, -np.inf if converged else objective(at), length)
         at, predictor = at + length * step, predictor + length * move
         if converged or not length:
             break
@@ -400,7 +406,7 @@ def solve(information: Floats, right: Floats) -> Floats:
         return right
     for lift in (0.0, 1e-12, 1e-9, 1e-6, 1e-3, 1.0, 3.0):
         _, solution, failed = dposv(
-            information + np.diag(lift * abs(information.diagonal())), right
+            information + np.diag(lift * (abs(information.diagonal()) + 1e-100)), right
         )
         if not failed:
             return solution

@@ -88,7 +88,7 @@ def _with_compound(table: Table, outcome: Outcome, weigh: Callable[[], Floats]) 
 
     def details(selected: Ints) -> Details:
         weights = weights_without(selected)
-        terms = np.flatnonzero(weights)
+        terms: Ints = np.flatnonzero(weights)
         if not len(terms):
             return Details()
         columns = len(np.unique(encoding(table, True).source[terms]))

@@ -220,7 +220,7 @@ def _choose_penalty(lasso: _Lasso, penalties: Floats) -> float:
     error = np.sqrt(2 * model.rows if model.linear else model.rows)
     for done, penalty in enumerate(penalties):
         lasso.solve(penalty, _PATH_TOLERANCE)
-        columns, terms = np.count_nonzero(lasso.sizes), model.sizes[lasso.sizes > 0].sum()
+        columns, terms = int(np.count_nonzero(lasso.sizes)), model.sizes[lasso.sizes > 0].sum()
         refitted = model.deviance(-max(lasso.refitted_loss(), 0))
         bic = refitted + model.bic_penalty(columns, terms)
         # "On the degrees of freedom of the lasso" shows that they are its nonzero coefficients.

@@ -77,7 +77,7 @@ class Predictors:
         if self.sizes.max(initial=0) < 2:
             return self
         terms = self.terms.copy()
-        for own in map(self.span, np.flatnonzero(self.sizes > 1)):
+        for own in map(self.span, np.flatnonzero(self.sizes > 1).tolist()):
             odds = self.shares[own] / (1 - self.shares[own])
             correlations = np.diag(1 + odds) - np.sqrt(np.outer(odds, odds))
             terms[own] = np.linalg.inv(np.linalg.cholesky(correlations)) @ terms[own]
@@ -86,7 +86,7 @@ class Predictors:
     @property
     def wide(self) -> bool:
         """Whether there are so many columns that chance alone finds some that lower the BIC."""
-        return 2 * np.count_nonzero(self.sizes) > self.rows
+        return 2 * int(np.count_nonzero(self.sizes)) > self.rows
 
     def bic_penalty(self, columns: Ints | int, terms: Ints | int) -> Floats:
         """Return what the BIC adds to a subset's deviance, or infinity if it has too many terms.
@@ -144,7 +144,7 @@ def least_squares(table: Table, outcome: Outcome) -> LeastSquares:
         y = glm.centre_within(y, strata, np.ones(table.rows))
         variances, directions = np.linalg.eigh(y @ y.T / max(rows - 1, 1))
         varies = variances > glm.NEGLIGIBLE
-        _require(varies.any(), outcome)
+        _require(bool(varies.any()), outcome)
         y = (directions[:, varies] / np.sqrt(variances[varies])).T @ y
     if terms.count + len(y) >= table.rows:
         return LeastSquares(terms.matrix(), *terms.layout, rows, len(y), y)

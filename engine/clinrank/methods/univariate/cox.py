@@ -3,7 +3,7 @@
 import numpy as np
 
 from clinrank.core import threads
-from clinrank.core.arrays import Bools, Floats
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
 from clinrank.methods.registry import ranker
@@ -21,7 +21,14 @@ def _cost(table: Table, outcome: Outcome, options: None) -> float:
     return float((5e5 + table.rows * (150 + sizes * (60 + sizes))).sum())
 
 
-@ranker(name="cox", targets={Target.SURVIVAL}, cost=_cost, adjusts=True, flags="blocks")
+@ranker(
+    name="cox",
+    targets={Target.SURVIVAL},
+    cost=_cost,
+    adjusts=True,
+    allows_for_groups=True,
+    flags="blocks",
+)
 def cox(table: Table, outcome: Outcome) -> Scores:
     """Wald's z of each column in its own Cox model: positive if higher values bring the event
     sooner."""
@@ -35,14 +42,15 @@ def cox(table: Table, outcome: Outcome) -> Scores:
         family = Cox(time, outcome.y, present.astype(np.float64), strata, outcome.entry)
         return glm.fit(family, fixed, intercept=False)
 
+    clusters = _clusters(outcome)
     complete = null_model(np.ones(table.rows, bool))
 
     def test(column: int) -> tuple[float, float, bool]:
         present = ~np.isnan(table.column(column))
         null = complete if present.all() else null_model(present)
-        return _test(terms[starts[column] : starts[column] + sizes[column]], fixed, null)
+        return _test(terms[starts[column] : starts[column] + sizes[column]], fixed, null, clusters)
 
-    found, varying = np.full((table.width, 3), np.nan), np.flatnonzero(sizes)
+    found, varying = np.full((table.width, 3), np.nan), np.flatnonzero(sizes).tolist()
     found[varying] = np.reshape(threads.each(test, varying, work=20 * table.rows), (-1, 3))
     statistic, sign, unbounded = found.T
     log_p = log_p_chi2(statistic, sizes)
@@ -56,13 +64,32 @@ def cox(table: Table, outcome: Outcome) -> Scores:
     return Scores(np.where(table.categorical, z, sign * z), strength=z, log_p=log_p, notes=notes)
 
 
-def _test(own: Floats, fixed: Floats, null: glm.Fit) -> tuple[float, float, bool]:
+def _clusters(outcome: Outcome) -> Ints | None:
+    """Return each row's patient, unless the likelihood already allows for repeated rows.
+
+    It does when they are intervals of follow-up and no patient has more than one event.
+    """
+    if outcome.groups is None or outcome.entry is None:
+        return outcome.groups
+    return outcome.groups if np.bincount(outcome.groups, outcome.y).max() > 1 else None
+
+
+def _test(
+    own: Floats, fixed: Floats, null: glm.Fit, clusters: Ints | None
+) -> tuple[float, float, bool]:
     """Return the chi-square of a column's terms, its sign, and whether Wald's test fails."""
     size, start = len(own), np.append(np.zeros(len(own)), null.coefficients)
     fit = glm.fit(null.family, np.vstack([own, fixed]), start=start, intercept=False)
-    estimates, unbounded = fit.coefficients[:size], fit.unbounded[:size].any()
+    estimates, unbounded = fit.coefficients[:size], bool(fit.unbounded[:size].any())
     if unbounded:
-        statistic = 2 * (fit.log_likelihood - null.log_likelihood)
+        rows_each = 1 if clusters is None else len(clusters) / (clusters.max() + 1)
+        statistic = 2 * (fit.log_likelihood - null.log_likelihood) / rows_each
     else:
-        statistic = estimates @ glm.solve(fit.covariance[:size, :size], estimates)
-    return statistic if statistic > 1e-10 else 0.0, np.sign(estimates[0]), bool(unbounded)
+        # The sandwich is too small for a rare flag, so the larger variance counts.
+        covariances = [fit.covariance] + (
+            [] if clusters is None else [fit.robust_covariance(clusters)]
+        )
+        statistic = min(
+            float(estimates @ glm.solve(each[:size, :size], estimates)) for each in covariances
+        )
+    return statistic if statistic > 1e-10 else 0.0, np.sign(estimates[0]), unbounded
