@@ -106,7 +106,7 @@ class Ranker:
         if ignored := self.ignored(outcome):
             able = ", ".join(
                 name
-                for name, other in RANKERS.items()
+                for name, other in sorted(RANKERS.items())
                 if outcome.target in other.targets and not other.ignored(outcome)
             )
             raise InputError(
