@@ -13,6 +13,7 @@ from sklearn.feature_selection import f_classif
 
 import clinrank
 from benchmarks.timing import best_time, compare, comparison_header, header, row, seconds
+from clinrank.core.limits import Limits
 from clinrank.ingest.spec import TableSpec
 from clinrank.loading.dataset import load
 from clinrank.selection.result import RankResult
@@ -24,15 +25,16 @@ MOST_TIME, MOST_MEMORY = 1.5, 3.0
 # inherit.
 PEAK_MEMORY = """
 import re, sys
+from clinrank.core.limits import Limits
 from clinrank.loading.dataset import load
 from clinrank.ingest.spec import TableSpec
 
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 
-load(sys.argv[1], TableSpec(target="readmitted"))
+load(sys.argv[1], TableSpec(target="readmitted"), Limits())
 before = peak()
-load(sys.argv[2], TableSpec(target="readmitted"))
+load(sys.argv[2], TableSpec(target="readmitted"), Limits())
 print(before, peak())
 """
 
@@ -64,14 +66,33 @@ def time_file(
     label: str, frame: pl.DataFrame, path: Path, target: float | None = None, **dialect: Any
 ) -> float:
     frame.write_csv(path, **dialect)
-    load(path, SPEC)
-    ours, dataset = best_time(lambda: load(path, SPEC))
+    load(path, SPEC, Limits())
+    ours, dataset = best_time(lambda: load(path, SPEC, Limits()))
     bare, parsed = best_time(lambda: pl.read_csv(path, **dialect))
-    same = np.array_equal(dataset.table.values[dataset.table.position["lab_0"]], parsed["lab_0"])
+    same = np.array_equal(dataset.table.column(dataset.table.position["lab_0"]), parsed["lab_0"])
     verdict = "" if target is None else f"{target:g}x" + ", **missed**" * (ours > target * bare)
     size = f"{path.stat().st_size / 1e6:.3g} MB"
     row(label, size, seconds(ours), seconds(bare), f"{ours / bare:.2f}x", verdict, same)
     return ours
+
+
+def peak_memory(small: Path, path: Path) -> tuple[int, int]:
+    """Return a new process's peak after loading the small file, and after loading the other."""
+    before, peak = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, small, path]).split()
+    return int(before), int(peak)
+
+
+def json_lines(folder: Path) -> None:
+    small, csv, lines = folder / "small.csv", folder / "table.csv", folder / "table.jsonl"
+    export(300).write_csv(small)
+    table = export(500_000)
+    table.write_csv(csv)
+    table.write_ndjson(lines)
+    header("Table", "Peak as CSV", "Peak as JSON Lines", "Ratio", "At most")
+    as_csv, as_lines = (peak_memory(small, path)[1] for path in (csv, lines))
+    verdict = "2x" + ", **missed**" * (as_lines > 2 * as_csv)
+    peaks = f"{as_csv / 1e6:.0f} MB", f"{as_lines / 1e6:.0f} MB"
+    row(f"Export, {csv.stat().st_size / 1e6:.0f} MB", *peaks, f"{as_lines / as_csv:.1f}x", verdict)
 
 
 def files(folder: Path) -> None:
@@ -92,8 +113,7 @@ def files(folder: Path) -> None:
     if sys.platform == "linux":
         header("CSV", "Process at rest", "Peak", "Growth over the file's size", "At most")
         for label, path in (("Export, 1,260,000 rows", mixed), ("675,000 x 50", numbers)):
-            answer = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, small, path])
-            before, peak = map(int, answer.split())
+            before, peak = peak_memory(small, path)
             growth = (peak - before) / path.stat().st_size
             verdict = f"{MOST_MEMORY:g}x" + ", **missed**" * (growth > MOST_MEMORY)
             row(label, f"{before / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", f"{growth:.1f}x", verdict)
@@ -124,4 +144,6 @@ def whole_call() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         files(Path(scratch))
+        if sys.platform == "linux":
+            json_lines(Path(scratch))
     whole_call()

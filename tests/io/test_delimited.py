@@ -79,6 +79,7 @@ SAVED_AGAIN = {
     "group names": lines("Patient,,,Labs,,,,History,,,Stay,Outcome", *BASE_LINES),
     "filled group names": lines("A,A,A,B,B,B,B,C,C,C,D,D", *BASE_LINES),
     "units row": lines(HEADER, "years,,kg/m2,mg/dL,ng/mL,mL/min,mmol/L,,,,,", *ROWS),
+    "units row of symbols": lines(HEADER, "-,,-,-,%,-,-,-,,,,", *ROWS),
     "page headers": lines(HEADER, *ROWS[:100], "", HEADER, *ROWS[100:]),
     "empty rows between": lines(HEADER, *ROWS[:5], "," * 11, "   ", *ROWS[5:]),
     "footer with commas": lines(*BASE_LINES, "", "Printed on 5 May, 2024"),

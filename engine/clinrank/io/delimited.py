@@ -105,9 +105,9 @@ def read_body(
     ]
     for place, part in zip(stale, threads.each(parse, [blocks[n] for n in stale]), strict=True):
         parts[place] = part
-    table = pa.concat_tables([part.table for part in parts], promote_options="permissive")
     lines = np.concatenate([part.lines for part in parts])
-    frame = pl.DataFrame(pl.from_arrow(table, rechunk=False))
+    frames = [pl.Series(part.table.to_struct_array()).struct.unnest() for part in parts]
+    frame = pl.concat(frames, how="vertical_relaxed")
     for name in header.names[width - layout.spare :]:
         if len(filled := (~is_empty(frame[name])).arg_true()):
             raise ragged(int(lines[filled[0]]), width, layout)
@@ -243,7 +243,7 @@ class _Parser:
         for batch in table.select(np.flatnonzero(storage == Storage.NUMBER).tolist()).to_batches():
             if batch.num_columns and batch.num_rows:
                 values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-                if np.fmax.reduce(values, axis=None) >= EXACT_INTEGERS:
+                if np.fmax.reduce(np.abs(values), axis=None) >= EXACT_INTEGERS:
                     return False
         data, mark = block.data, ord(self.separator)
         # Of the bytes that can come before a field, all but the separator are at most a quote.

@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import NoneType
 from typing import TYPE_CHECKING, Any
@@ -13,57 +14,73 @@ import pyarrow as pa
 
 from clinrank.core.vocabulary import number_label
 from clinrank.io.cells import Cells, Flags
-from clinrank.io.names import cells_under, name_columns
+from clinrank.io.names import cells_under, name_columns, name_key
 from clinrank.io.numbers import EXACT_INTEGERS
 from clinrank.io.request import Request
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# With fewer rows than this, fetching a pandas column costs more than copying it.
-_TALL = 10_000
-_AS_THEY_ARE = {pl.Float64, pl.Float32, pl.String, pl.Boolean, pl.Int8, pl.UInt8, pl.Int32}
+_LONG_INTEGERS = (pl.Int64, pl.UInt64)
+_AS_THEY_ARE = {pl.Float64, pl.Float32, pl.String, pl.Boolean, pl.Int8, pl.Int32, *_LONG_INTEGERS}
 
 # For a category, the code under each of its labels.
 Codes = Mapping[str, float]
 
 
-def read_series(
-    columns: Sequence[pl.Series],
+def read_frame(
+    frame: pl.DataFrame,
     request: Request,
+    written: Sequence[str] | None = None,
     categories: Mapping[str, Codes] | None = None,
     originals: Mapping[str, pl.Series] | None = None,
 ) -> Cells:
-    """Return the cells of typed columns.
+    """Return the cells of a typed frame.
 
-    `categories` has the codes of each column that is declared as one, which may be none.
-    `originals` has the exact form of each column that had to be converted.
+    `written` are the columns' true names, where the format lets them repeat. By those names,
+    `categories` has the codes under value labels, and `originals` the exact form of converted keys.
     """
-    columns, categories = list(_unnested(columns)), dict(categories or {})
-    request.limit_shape(rows=max(map(len, columns), default=0))
-    header = name_columns([column.name for column in columns], request)
-    plain, copies, ordered = [], {}, set()
-    codes: dict[str, Codes] = {}
-    for name, column in zip(header.names, columns, strict=True):
-        kind = type(column.dtype)
-        if name in request.copied:
-            copies[name] = _writable((originals or {}).get(column.name, column)).alias(name)
-        if isinstance(column.dtype, pl.Enum):
-            ordered.add(name)
-            codes[name] = {label: float(n) for n, label in enumerate(column.dtype.categories)}
-        elif kind is pl.Categorical or column.name in categories:
-            codes[name] = categories.get(column.name, {})
-        cell = column if kind in _AS_THEY_ARE else _plain(column)
-        plain.append(cell if cell.name == name else cell.alias(name))
-    return cells_under(header, pl.DataFrame(plain), request).but(
-        categorical=frozenset(codes),
-        ordered=frozenset(ordered),
-        codes={name: under for name, under in codes.items() if under},
+    request.limit_shape(rows=frame.height)
+    written = written or frame.columns
+    if pl.Struct in map(type, frame.dtypes):
+        fields = list(_unnested(map(pl.Series.alias, frame, written)))
+        frame, written = numbered(fields), [field.name for field in fields]
+    header, frame = name_columns(written, request), frame.clone()
+    frame.columns = header.names
+    named = dict(zip(written, header.names, strict=True))
+    codes = {named[name]: under for name, under in (categories or {}).items()}
+    exact = {named[name]: column.alias(named[name]) for name, column in (originals or {}).items()}
+    copies = {name: _writable(exact.get(name, frame[name])) for name in request.copied}
+    # Only the few columns that need it are touched, as a frame may have thousands.
+    others = [
+        frame[n]
+        for n, k in zip(header.names, frame.dtypes, strict=True)
+        if type(k) not in _AS_THEY_ARE
+    ]
+    orders = {c.name: c.dtype.categories for c in others if isinstance(c.dtype, pl.Enum)}
+    codes |= {name: {x: float(n) for n, x in enumerate(levels)} for name, levels in orders.items()}
+    unordered = [column.name for column in others if column.dtype == pl.Categorical]
+    if (integers := frame.select(pl.col(*_LONG_INTEGERS))).width:
+        ends = np.abs(pl.concat([integers.min(), integers.max()]).to_numpy().astype(np.float64))
+        others += [
+            integers[:, j] for j in np.flatnonzero((ends >= EXACT_INTEGERS).any(axis=0)).tolist()
+        ]
+    return cells_under(header, frame.with_columns(map(_plain, others)), request).but(
+        categorical=frozenset([*codes, *unordered]),
+        ordered=frozenset(orders),
+        codes=codes,
         copies=copies,
     )
 
 
+def numbered(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """Return columns whose names may repeat as a frame, named by their positions."""
+    return pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+
+
 def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
+    import pandas as pd
+
     levels = [n for n in frame.index.names if n in request.required and n not in frame.columns]
     if levels:
         frame = frame.reset_index(levels)
@@ -71,38 +88,54 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
         for name in frame.columns.tolist()
     ]
-    request.limit_shape(rows=len(frame))
-    dtypes = frame.dtypes.tolist()
-    columns: dict[int, pl.Series] = {}
-    for dtype in set(dtypes) if len(frame) < _TALL else ():
-        if isinstance(dtype, np.dtype) and dtype.kind in "iufb":
-            places = [place for place, other in enumerate(dtypes) if other == dtype]
-            block = np.ascontiguousarray(frame.iloc[:, places].to_numpy().T)
-            columns |= {j: pl.Series(names[j], row) for j, row in zip(places, block, strict=True)}
-    ticked, originals = {}, {}
-    # A column that the spec uses, or whose name needs mending, stays dense.
-    header = name_columns(names, request)
-    repeated = [names[first] for first, _ in header.repeats]
-    may_be_sparse = set(header.names).difference(request.required, repeated)
-    for place in sorted({*range(len(names))} - {*columns}):
-        name, column = names[place], frame.iloc[:, place]
-        if name in may_be_sparse and (rows := _ticked_rows(column)) is not None:
-            ticked[name] = rows
+    request.limit_shape(len(frame), len(names))
+    by_type = defaultdict(list)
+    for place, dtype in enumerate(frame.dtypes.tolist()):
+        by_type[dtype].append(place)
+    # A sparse column that the spec uses, or whose name needs mending, becomes dense.
+    once = {name for name, count in Counter(names).items() if count == 1 and name}
+    used, ticked, originals, pieces = set(map(name_key, request.required)), {}, {}, []
+    for dtype, places in by_type.items():
+        # A column costs as much to fetch as a few rows do, so a wide block goes over by rows.
+        if (
+            isinstance(dtype, np.dtype)
+            and dtype.kind in "iufb"
+            and 0 < len(frame) < 4 * len(places)
+        ):
+            block = pl.DataFrame(frame.iloc[:, places].to_numpy(), orient="col")
+            pieces.append(block.transpose(column_names=list(map(str, places))))
             continue
-        columns[place] = _from_pandas(name, column)
-        if name in request.copied and getattr(column.dtype, "tz", None):
-            originals[name] = exactly(name, pa.chunked_array([pa.array(column)]))
-    cells = read_series([columns[place] for place in sorted(columns)], request, None, originals)
+        arrays = {}
+        for place in places:
+            name, column = names[place], frame.iloc[:, place]
+            may_be_flag = isinstance(dtype, pd.SparseDtype) and name in once
+            if (
+                may_be_flag
+                and name_key(name) not in used
+                and (rows := _ticked_rows(column)) is not None
+            ):
+                ticked[name] = rows
+            elif isinstance(converted := _from_pandas(column), pl.Series):
+                pieces.append(converted.to_frame(str(place)))
+            else:
+                arrays[str(place)] = converted
+                if request.copied and getattr(dtype, "tz", None):
+                    originals[name] = exactly(converted)
+        pieces.append(from_arrow(pa.table(arrays)))
+    kept = [place for place, name in enumerate(names) if name not in ticked]
+    pieces = [piece for piece in pieces if piece.width] or [pl.DataFrame()]
+    dense = pl.concat(pieces, how="horizontal")[list(map(str, kept))]
+    cells = read_frame(dense, request, [names[place] for place in kept], None, originals)
     if ticked:
-        cells = cells.but(flags=_flags(ticked, len(frame)), lines=np.arange(1, len(frame) + 1))
+        return cells.but(flags=_flags(ticked, len(frame)), lines=np.arange(1, len(frame) + 1))
     return cells
 
 
 def _ticked_rows(column: "pd.Series") -> np.ndarray | None:
-    """Return the rows that hold 1 in a sparse column of flags, or None for any other column."""
+    """Return the rows that hold 1 in a sparse column, or None if it is not one of flags."""
     import pandas as pd
 
-    if not isinstance(column.dtype, pd.SparseDtype) or column.dtype.kind not in "iufb":
+    if column.dtype.kind not in "iufb":
         return None
     values, fill = column.array.sp_values, column.dtype.fill_value
     # For floats pandas leaves NaN where a SciPy matrix has zeros.
@@ -120,52 +153,56 @@ def _flags(ticked: dict[str, np.ndarray], rows: int) -> Flags:
     return Flags(list(ticked), csc_array((ones, indices, starts), shape=(rows, len(ticked))))
 
 
-def _from_pandas(name: str, column: "pd.Series") -> pl.Series:
+def _from_pandas(column: "pd.Series") -> pl.Series | pa.Array | pa.ChunkedArray:
     import pandas as pd
 
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
-        return pl.Series(name, column.to_numpy())
+        return pl.Series(column.to_numpy())
     if isinstance(column.dtype, pd.CategoricalDtype):
-        labels = pl.Series(name, list(map(as_text, column.cat.categories)), pl.String)
-        codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
-        kind = pl.Enum(labels.unique(maintain_order=True)) if column.cat.ordered else pl.Categorical
-        return labels.gather(codes).cast(kind)
-    if isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
-        column = column.astype("str")
-    if column.dtype == object:
-        return series_of(name, column.where(column.notna(), None).tolist())
-    return from_arrow(pa.table({name: pa.array(column)}))[0]
+        return category(column.cat.categories, column.cat.codes.to_numpy(), column.cat.ordered)
+    if column.dtype == object or column.dtype.kind == "c":
+        return series_of("", column.astype(object).where(column.notna(), None).tolist())
+    is_span = isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype)
+    return pa.array(column.astype("str") if is_span else column)
 
 
-def from_arrow(table: pa.Table) -> list[pl.Series]:
-    """Return an Arrow table's columns, with the types that polars lacks converted."""
-    for place, field in enumerate(table.schema):
-        column, kind = table.column(place), field.type
-        if getattr(kind, "tz", None) and kind.tz[0] in "+-" and not kind.tz.endswith("00"):
-            column = column.cast(pa.timestamp(kind.unit, "UTC"))
-        elif isinstance(kind, pa.UuidType):
-            column = exactly(field.name, column).to_arrow()
-        elif pa.types.is_decimal256(kind):
-            column = column.cast(pa.string())
-        elif isinstance(kind, pa.BaseExtensionType):
-            column = column.cast(kind.storage_type)
-        else:
-            continue
-        table = table.set_column(place, field.name, column)
-    # Arrow allows two columns of one name, and polars does not.
-    numbered = table.rename_columns(list(map(str, range(table.num_columns))))
-    columns = pl.DataFrame(pl.from_arrow(numbered, rechunk=False))
-    return [column.alias(name) for column, name in zip(columns, table.column_names, strict=True)]
+def category(levels: Iterable[Any], codes: np.ndarray, ordered: bool) -> pl.Series:
+    """Return the levels at these positions, as text of a categorical type. -1 is missing."""
+    labels = pl.Series(list(map(as_text, levels)), dtype=pl.String)
+    kind = pl.Enum(labels.unique(maintain_order=True)) if ordered else pl.Categorical
+    return labels.gather(pl.Series(codes).replace(-1, None)).cast(kind)
 
 
-def exactly(name: str, column: pa.ChunkedArray) -> pl.Series:
-    """Return zoned times or UUIDs unchanged: as text, if polars has no such type."""
-    zone = getattr(column.type, "tz", None)
-    if zone and zone[0] not in "+-":
-        return pl.Series(name, column)
-    return pl.Series(name, [None if v is None else str(v) for v in column.to_pylist()], pl.String)
+def from_arrow(table: pa.Table) -> pl.DataFrame:
+    """Return an Arrow table as a frame, with the types that polars lacks converted."""
+    for place, kind in enumerate(table.schema.types):
+        if not known_to_polars(kind):
+            column = table.column(place)
+            if pa.types.is_timestamp(kind):
+                column = column.cast(pa.timestamp(kind.unit, "UTC"))
+            elif isinstance(kind, pa.UuidType) or pa.types.is_decimal256(kind):
+                column = exactly(column).to_arrow()
+            else:
+                column = column.cast(kind.storage_type)
+            table = table.set_column(place, table.field(place).name, column)
+    return (
+        pl.Series(table.to_struct_array()).struct.unnest() if table.num_columns else pl.DataFrame()
+    )
+
+
+def known_to_polars(kind: pa.DataType) -> bool:
+    """Return false for a zone such as +05:30, BigQuery's long decimals, and a type such as UUID."""
+    is_offset = (getattr(kind, "tz", None) or "UTC")[0] in "+-"
+    return not (is_offset or isinstance(kind, pa.BaseExtensionType | pa.Decimal256Type))
+
+
+def exactly(column: pa.Array | pa.ChunkedArray) -> pl.Series:
+    """Return a column unchanged, as text if polars has no such type."""
+    if known_to_polars(column.type):
+        return pl.Series(column)
+    return pl.Series(list(map(as_text, column.to_pylist())), dtype=pl.String)
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -206,7 +243,7 @@ def whole_numbers(column: pl.Series) -> pl.Series:
     return column
 
 
-def _unnested(columns: Sequence[pl.Series]) -> Iterator[pl.Series]:
+def _unnested(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
     """Yield the columns, with one for each field of a struct, as in `labs.sodium`."""
     for column in columns:
         if isinstance(column.dtype, pl.Struct):

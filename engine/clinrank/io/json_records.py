@@ -18,14 +18,16 @@ from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.vocabulary import clean
 from clinrank.core.warnings import counted
 from clinrank.io.cells import Cells
-from clinrank.io.frames import as_text, read_series, series_of
+from clinrank.io.frames import as_text, numbered, read_frame, series_of
 from clinrank.io.names import name_key
 from clinrank.io.request import Request, empty_table
 
 # The keys that lead to a value, as `("labs", "sodium")` does.
 Path = tuple[str, ...]
 
-_SPACE = re.compile(r"\s*(JSON_F52E2B61[\w-]*\s*)?")
+# Blanks, comments, and the column name that SQL Server puts above its JSON.
+AROUND_JSON = r"(?:\s+|//.*|JSON_F52E2B61[\w-]*)*+"
+_SPACE = re.compile(AROUND_JSON)
 _LIKE_A_PATIENT = re.compile(r"[^\Wa-z\d_][^\WA-Z\d_]|[^\W\d_],? [^\W\d_]|\d{3}|^[A-Z]+$")
 # Python's objects take many times the room of their text, so only this much is decoded at once.
 _PIECE_BYTES = 2**22
@@ -44,7 +46,7 @@ def read_json(content: bytes, request: Request) -> Cells:
         raise
     except (RecursionError, ValueError, OverflowError):
         raise _not_a_table() from None
-    cells = read_series(columns, request)
+    cells = read_frame(numbered(columns), request, [column.name for column in columns])
     if rare:
         message = f"Ignored {counted(rare, 'JSON key')} that too few rows share to be a column."
         return cells.warned("rare_keys", message)

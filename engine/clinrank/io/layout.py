@@ -196,7 +196,7 @@ def _is_units_row(row: Row, below: list[Row]) -> bool:
             words += not is_missing(cell) and cell != "-"
         elif cell in column:
             return False
-    return words > 0 and 3 * words >= figures
+    return words > 0 and 3 * (words + cells.count("-")) >= figures
 
 
 def _aligned(names: list[str], body: list[Row]) -> tuple[list[str], int]:

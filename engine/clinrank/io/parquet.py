@@ -12,8 +12,7 @@ from clinrank.core import threads
 from clinrank.core.errors import InputError
 from clinrank.io.cells import Cells
 from clinrank.io.files import Part
-from clinrank.io.frames import as_text, exactly, from_arrow, read_series
-from clinrank.io.names import name_key
+from clinrank.io.frames import category, exactly, from_arrow, read_frame
 from clinrank.io.request import Request, unreadable
 
 # pandas stores an index without a name as a column.
@@ -32,27 +31,26 @@ def read_parts(parts: Sequence[Part], request: Request) -> Cells:
         groups = [f.metadata.row_group(g) for f in files for g in range(f.num_row_groups)]
         request.limit_unpacked(max(sum(g.total_byte_size for g in groups), 8 * rows * width))
         tables = [
-            with_partition(file.read(use_threads=threads.count() > 1), part)
+            _with_partition(file.read(use_threads=threads.count() > 1), part)
             for file, part in zip(files, parts, strict=True)
         ]
         if len({frozenset(table.column_names) for table in tables}) > 1:
-            raise unlike_parts()
+            detail = "The Parquet files have different columns, so they are not parts of one table."
+            raise InputError("unsupported_format", f"{detail} Send each table by itself.")
         table = pa.concat_tables(tables, promote_options="permissive") if parts[1:] else tables[0]
-        columns = [c for c in from_arrow(table) if not _PANDAS_INDEX.fullmatch(c.name)]
-    copied = set(map(name_key, request.copied))
-    originals = {
-        field.name: exactly(field.name, table[field.name])
-        for field in table.schema
-        if getattr(field.type, "tz", None) and name_key(field.name) in copied
-    }
-    declared = _pandas_categories(files[0].schema_arrow)
-    columns = [
-        _as_category(column, table[column.name], declared[column.name])
-        if column.name in declared
-        else column
-        for column in columns
+        table = table.drop_columns(list(filter(_PANDAS_INDEX.fullmatch, table.column_names)))
+        names = table.column_names
+        frame = from_arrow(table.rename_columns(list(map(str, range(len(names))))))
+        categories = _pandas_categories(files[0].schema_arrow)
+        frame = frame.with_columns(
+            _as_category(table.column(place), categories[name]).alias(str(place))
+            for place, name in enumerate(names)
+            if name in categories
+        )
+    zoned = [
+        field.name for field in table.schema if request.copied and getattr(field.type, "tz", None)
     ]
-    return read_series(columns, request, None, originals)
+    return read_frame(frame, request, names, None, {name: exactly(table[name]) for name in zoned})
 
 
 def open_part(part: Part) -> pq.ParquetFile:
@@ -63,17 +61,12 @@ def open_part(part: Part) -> pq.ParquetFile:
     )
 
 
-def with_partition(table: pa.Table, part: Part) -> pa.Table:
+def _with_partition(table: pa.Table, part: Part) -> pa.Table:
     """Return a part's rows with the columns that its path gives."""
     for name, value in part.partition.items():
         if name not in table.column_names:
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
     return table
-
-
-def unlike_parts() -> InputError:
-    detail = "The Parquet files have different columns, so they are not parts of one table."
-    return InputError("unsupported_format", f"{detail} Send each table by itself.")
 
 
 @contextmanager
@@ -95,12 +88,7 @@ def _pandas_categories(schema: pa.Schema) -> dict[str, bool]:
         raise unreadable("Parquet") from None
 
 
-def _as_category(column: pl.Series, stored: pa.ChunkedArray, ordered: bool) -> pl.Series:
-    if column.dtype == pl.Categorical:
-        # Text keeps the declared order of its levels only in the stored dictionary.
-        levels = pl.Series(stored.combine_chunks().dictionary)
-        return column.cast(pl.String).cast(pl.Enum(levels)) if ordered else column
-    levels = column.drop_nulls().unique().sort()
-    labels = pl.Series(list(map(as_text, levels)), dtype=pl.String)
-    text = column.replace_strict(levels, labels, default=None, return_dtype=pl.String)
-    return text.cast(pl.Enum(labels) if ordered else pl.Categorical)
+def _as_category(stored: pa.ChunkedArray, ordered: bool) -> pl.Series:
+    # Text comes back with its levels in their declared order. Numbers come back plain.
+    column = stored.to_pandas().astype("category")
+    return category(column.cat.categories, column.cat.codes.to_numpy(), ordered)

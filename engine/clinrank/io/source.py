@@ -20,8 +20,8 @@ from clinrank.io.arff import read_arff
 from clinrank.io.cells import Cells
 from clinrank.io.delimited import read_delimited
 from clinrank.io.excel import read_workbook
-from clinrank.io.frames import read_pandas, read_series
-from clinrank.io.json_records import read_json
+from clinrank.io.frames import read_frame, read_pandas
+from clinrank.io.json_records import AROUND_JSON, read_json
 from clinrank.io.options import ReadOptions
 from clinrank.io.parquet import read_parquet, read_parts
 from clinrank.io.request import Request, empty_table, unsupported
@@ -48,8 +48,8 @@ BINARY_FORMATS = (
 )
 # These are matched and read as UTF-8. The last takes whatever is left.
 TEXT_FORMATS = (
-    # SQL Server puts a column name above its JSON, and heads a CSV file with `[age],[sex]`.
-    Format("json", rb"""(JSON_F52E2B61[\w-]*)?\s*(\[\s*([{\["\]]|$)|\{\s*["}])""", read_json),
+    # `[age],[sex]` is how SQL Server heads a CSV file.
+    Format("json", AROUND_JSON.encode() + rb"""(\[\s*([{\["\]]|$)|\{\s*["}])""", read_json),
     Format("arff", rb"(?i)(\s*%[^\r\n]*[\r\n])*+\s*@relation\b", read_arff),
     Format("delimited", rb"", read_delimited),
 )
@@ -100,7 +100,7 @@ def read(
         pool.shutdown(wait=False)
         cells = _read_file(file, request).but(sha256=sha256.result())
     elif isinstance(source, pl.DataFrame):
-        cells = read_series(source.get_columns(), request)
+        cells = read_frame(source, request)
     elif hasattr(source, "iloc") and source.ndim == 2:
         cells = read_pandas(source, request)
     else:

@@ -13,7 +13,7 @@ from clinrank.core.errors import InputError, unknown
 from clinrank.core.vocabulary import is_missing, means_no_number, number_label
 from clinrank.core.warnings import listed
 from clinrank.io.cells import Cells
-from clinrank.io.frames import Codes, read_series, whole_numbers
+from clinrank.io.frames import Codes, read_frame, whole_numbers
 from clinrank.io.request import Request, unreadable
 
 # For each pattern of display formats, what turns the stored numbers into times.
@@ -146,7 +146,7 @@ def _read(content: bytes, request: Request, reader: str, kind: str, clocks: Cloc
             column, codes = _labelled(column, labels)
             categories |= {name: codes} if codes else {}
         columns.append(column)
-    return read_series(columns, request, categories, originals)
+    return read_frame(pl.DataFrame(columns), request, None, categories, originals)
 
 
 def _as_displayed(column: pl.Series, format: str, clocks: Clocks) -> pl.Series:

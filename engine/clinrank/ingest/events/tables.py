@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-import pyarrow as pa
 
 from clinrank.core.errors import InputError
 from clinrank.core.limits import Limits
@@ -16,7 +15,7 @@ from clinrank.ingest.events.spec import EventColumns, EventTable
 from clinrank.ingest.events.times import DAY, END_OF_DAY, is_zoned, times_of_text
 from clinrank.ingest.numbers import parse_number
 from clinrank.io import files
-from clinrank.io.frames import whole_numbers
+from clinrank.io.frames import known_to_polars, whole_numbers
 from clinrank.io.parquet import open_part, parquet_errors
 from clinrank.io.request import Request
 from clinrank.io.source import read
@@ -91,12 +90,8 @@ def _scanned(
             schema = open_part(part).schema_arrow
             if fitting and not scans:
                 columns = _with_optional(columns, [*schema.names, *part.partition])
-            if not {*_named(columns)} <= {*schema.names, *part.partition} or any(
-                isinstance(kind, pa.BaseExtensionType)
-                or pa.types.is_decimal256(kind)
-                or (getattr(kind, "tz", None) or "UTC")[0] in "+-"
-                for kind in schema.types
-            ):
+            has_all = {*_named(columns)} <= {*schema.names, *part.partition}
+            if not has_all or not all(map(known_to_polars, schema.types)):
                 return None
             # An absolute path, with no patterns in it, can only be a local file.
             file = part.file.resolve() if isinstance(part.file, Path) else part.file
