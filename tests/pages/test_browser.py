@@ -11,9 +11,9 @@ from sqlalchemy import select
 from clinrank_store import tables
 from tests.report import pages
 from tests.report.pages import READMISSIONS, assert_fits
-from tests.servers import until
+from testbed.servers import until
 
-SLOW = 240_000
+SLOW = 90_000
 
 
 @pytest.fixture
