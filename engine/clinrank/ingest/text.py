@@ -97,15 +97,14 @@ def texts_of(
     def encode_batch(start: int) -> list[Text]:
         batch, texts = columns[start : start + step], []
         spellings, codes = encode(pl.concat(map(as_strings, batch)))
+        written = spellings.to_list() if len(batch) > 1 else []
         for column, own in zip(batch, codes.reshape(len(batch), rows), strict=True):
-            sizes = np.bincount(own, minlength=len(spellings))
-            used = np.flatnonzero(sizes)
-            if len(used) < len(sizes):
-                own = (np.cumsum(sizes > 0) - 1)[own]
-            own, name = own.astype(np.min_scalar_type(len(used))), column.name
-            texts.append(
-                Text(name, spellings.gather(used), own, sizes[used], recipe_of(name), where)
-            )
+            found, sizes = spellings, np.bincount(own, minlength=len(spellings))
+            if not sizes.all():
+                found = pl.Series([written[at] for at in np.flatnonzero(sizes).tolist()])
+                own, sizes = (np.cumsum(sizes > 0) - 1)[own], sizes[sizes > 0]
+            own = own.astype(np.min_scalar_type(len(sizes)))
+            texts.append(Text(column.name, found, own, sizes, recipe_of(column.name), where))
         return texts
 
     starts = range(0, len(columns), step)
