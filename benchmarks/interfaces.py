@@ -1,6 +1,7 @@
-"""Every job kind and method through Python, the command line and HTTP, on CSV files.
+"""Every kind of job through Python, the command line and HTTP, on CSV files.
 
-Name shapes to time only those. A job that is estimated at over 20 s of one core is refused.
+Name shapes to time only those, and add `methods` to time every method too. A job that is estimated
+at over 20 s of one core is refused.
 """
 
 import json
@@ -19,7 +20,7 @@ from benchmarks.timing import best_time, header, row, seconds
 from clinrank import jobs
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
-from tests.deployments import CLINRANK, Deployment
+from testbed.deployments import CLINRANK, Deployment
 
 SHAPES = {
     "small": (300, 12),
@@ -32,7 +33,7 @@ REFUSED = "refused"
 
 
 def write_cohort(path, rows, columns):
-    """Skewed and rounded labs with gaps, flags and text categories."""
+    """Skewed and rounded labs with missing values, flags and text categories."""
     rng = np.random.default_rng(rows + columns)
     latent = rng.normal(size=(columns, rows)) + 0.3 * rng.normal(size=rows)
     recorded = [
@@ -58,10 +59,14 @@ def in_python(kind, path, spec):
         return REFUSED
 
 
+def command(*arguments):
+    return (
+        REFUSED if subprocess.run([CLINRANK, *arguments], capture_output=True).returncode else None
+    )
+
+
 def on_the_command_line(kind, path, spec):
-    rest = json.dumps({name: value for name, value in spec.items() if name != "target"})
-    command = [CLINRANK, kind, path, "--target", spec["target"], "--spec", rest, "--json"]
-    return REFUSED if subprocess.run(command, capture_output=True).returncode else None
+    return command(kind, path, "--spec", json.dumps(spec), "--json")
 
 
 def over_http(client, kind, path, spec):
@@ -80,23 +85,59 @@ def time_job(label, kind, paths, spec, client):
     row(label, *(" / ".join(timed(partial(way, kind, p, spec)) for way in ways) for p in paths))
 
 
-def time_transform(paths, client):
-    cells = []
+def time_fitted(paths, client):
+    """Time what follows a default ranking: its report, a comparison, and new patients."""
+    cells = {"transform": [], "predict": [], "compare": [], "report": []}
     for path in paths:
-        spec = {"target": "event", "methods": ["anova_f"], "cutoff": "5"}
-        fitted = {"selection": jobs.run("rank", path, spec).selection.model_dump()}
-        local = partial(jobs.run, "transform", path, {}, **fitted, output=path.with_suffix(".out"))
-        job_id = over_http(client, "rank", path, spec)["id"]
-        remote = partial(over_http, client, "transform", path, {"job_id": job_id})
-        cells.append(f"{timed(local)} / none / {timed(remote)}")
-    row("transform", *cells)
+        model, saved, output = (path.with_suffix(end) for end in (".model", ".json", ".out"))
+        result = clinrank.rank(path, "event", save=model)
+        saved.write_text(result.model_dump_json())
+        job_id, other = (over_http(client, "rank", path, {"target": "event"})["id"] for _ in "ab")
+        for kind in ("transform", "predict"):
+            ways = (
+                partial(getattr(clinrank, kind), path, model),
+                partial(command, kind, path, "--model", model, "--output", output),
+                partial(over_http, client, kind, path, {"job_id": job_id}),
+            )
+            cells[kind].append(" / ".join(map(timed, ways)))
+        # The service keeps what it has rendered, so only its first answer is timed.
+        local = partial(clinrank.compare, result, result), partial(command, "compare", saved, saved)
+        remote = first_time(client, f"/jobs/{job_id}/compare/{other}")
+        cells["compare"].append(" / ".join([*map(timed, local), remote]))
+        cells["report"].append(f"none / none / {first_time(client, f'/jobs/{job_id}/report')}")
+    for kind, times in cells.items():
+        row(kind, *times)
+
+
+def first_time(client, address):
+    return seconds(best_time(lambda: client.get(address).raise_for_status(), repeats=1)[0])
+
+
+def time_events(client):
+    header("Python / command line / HTTP", "The example warehouse")
+    folder = Path(__file__).parent.parent / "examples" / "warehouse"
+    tables = {
+        "labs": {"time": "taken", "code": "test", "value": "result"},
+        "diagnoses": {"time": "recorded", "code": "icd10"},
+    }
+
+    def spec(located):
+        named = [{"name": n, **t, **located(folder / f"{n}.csv")} for n, t in tables.items()]
+        events = {"patient": "patient_id", "as_of": "discharged", "tables": named}
+        return {"target": "readmit_30d", "events": events}
+
+    local = spec(lambda file: {"source": str(file)})
+    remote = spec(lambda file: {"dataset_id": client.upload(file.read_bytes())["id"]})
+    ways = [(in_python, local), (on_the_command_line, local), (partial(over_http, client), remote)]
+    times = (timed(partial(way, "rank", folder / "stays.csv", fields)) for way, fields in ways)
+    row("rank with `events`", " / ".join(times))
 
 
 def time_cold_starts(folder, path):
     header("From a new process", "Kernels cached", "Nothing compiled yet")
 
     def serve(environment):
-        with Deployment(tempfile.mkdtemp(dir=folder), environment, unruly=False) as deployment:
+        with Deployment(tempfile.mkdtemp(dir=folder), environment) as deployment:
             deployment.api().client.run("rank", path.read_bytes(), target="event", methods=["auto"])
 
     def run(environment, *arguments):
@@ -113,29 +154,31 @@ def time_cold_starts(folder, path):
         row(label, *(seconds(best_time(partial(start, cache), repeats=1)[0]) for cache in caches))
 
 
-def main(shapes):
+def main(shapes, methods):
     os.environ["CLINRANK_MAX_OPERATIONS"] = "2e10"
-    jobs.warm_up(everything=True)
+    jobs.warm_up(everything=methods)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder) / f"{shape}.csv" for shape in shapes]
+        timed_paths, survival = [path.with_suffix(".timed") for path in paths], {"time": "stay"}
         for path, shape in zip(paths, shapes, strict=True):
             write_cohort(path, *SHAPES[shape])
-        with Deployment(Path(folder) / "service", unruly=False, max_operations=2e10) as deployment:
+        with Deployment(Path(folder) / "service", max_operations=2e10) as deployment:
             client = deployment.api().client
             header(
                 "Python / command line / HTTP", *("{:,} x {:,}".format(*SHAPES[s]) for s in shapes)
             )
             time_job("profile", "profile", paths, {}, client)
-            time_job("evaluate", "evaluate", paths, {}, client)
-            time_transform(paths, client)
-            for name, method in sorted(RANKERS.items()):
-                spec, files = {"methods": [name]}, paths
-                if Target.BINARY not in method.targets:
-                    spec |= {"task": "survival", "time": "stay"}
-                    files = [path.with_suffix(".timed") for path in paths]
-                time_job(f"`{name}`", "rank", files, spec, client)
+            for kind in ("rank", "evaluate"):
+                time_job(kind, kind, paths, {}, client)
+                time_job(f"{kind}, time to event", kind, timed_paths, survival, client)
+            time_fitted(paths, client)
+            for name, method in sorted(RANKERS.items()) if methods else []:
+                binary = Target.BINARY in method.targets
+                files, spec = (paths, {}) if binary else (timed_paths, survival)
+                time_job(f"`{name}`", "rank", files, {"methods": [name], **spec}, client)
+            time_events(client)
         time_cold_starts(folder, paths[0])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(SHAPES))
+    main([name for name in sys.argv[1:] if name in SHAPES] or list(SHAPES), "methods" in sys.argv)

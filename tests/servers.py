@@ -1,3 +1,0 @@
-from testbed.servers import until
-
-__all__ = ["until"]
