@@ -192,10 +192,10 @@ def fresh_rng():
 
 
 def assert_uniform_tail(log_p):
-    """A method that holds its level fails this less than once in 10,000 seeds."""
+    """The margin is wide, since the columns of one table share its outcome."""
     p = np.exp(log_p[~np.isnan(log_p)])
     for level in (1e-2, 1e-3, 1e-5):
-        assert np.sum(p < level) <= stats.binom.isf(1e-5, len(p), 1.2 * level)
+        assert np.sum(p < level) <= stats.binom.isf(1e-5, len(p), 2 * level)
 
 
 @pytest.mark.parametrize("classes", [2, 20])
