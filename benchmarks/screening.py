@@ -16,29 +16,32 @@ HONEST = """
 MASS/birthwt low bwt; MASS/Pima.tr2 type; MASS/Melanoma ulcer time status; MASS/Aids2 sex diag death
 MASS/VA treat stime status; MASS/cats Sex; MASS/survey Sex; MASS/fgl type; MASS/Boston chas
 survival/pbc status id time; survival/cancer status time; survival/veteran status time
-survival/flchain death futime chapter; survival/gbsg status pid rfstime; survival/nwtco rel seqno edrel
-survival/rotterdam death pid rtime recur dtime; survival/mgus2 death id ptime pstat futime
-survival/nafld1 status id case.id futime; survival/myeloid death id futime txtime crtime rltime
-Stat2Data/ICU Survive ID; Stat2Data/Titanic Survived Name; Stat2Data/Blood1 Smoke
+survival/flchain death futime chapter; survival/gbsg status pid rfstime
+survival/nwtco rel seqno edrel; survival/rotterdam death pid rtime recur dtime
+survival/mgus2 death id ptime pstat futime; survival/nafld1 status id case.id futime
+survival/myeloid death id futime txtime crtime rltime; Stat2Data/ICU Survive ID
+Stat2Data/Titanic Survived Name; Stat2Data/Blood1 Smoke
 Stat2Data/NCbirths Low ID BirthWeightOz BirthWeightGm
 medicaldata/blood_storage Recurrence Censor TimeToRecurrence; medicaldata/indo_rct outcome id bleed
 medicaldata/laryngoscope Randomization; medicaldata/licorice_gargle treat
-medicaldata/opt Preg.ended...37.wk PID GA.at.outcome Birth.outcome Birthweight; medicaldata/smartpill Gender; medicaldata/supraclavicular group subject
-openintro/bdims sex; openintro/babies smoke case
-openintro/births14 habit; openintro/heart_transplant survived id survtime
-causaldata/nhefs qsmk id seqn death yrdth modth dadth; COUNT/medpar died; COUNT/azprocedure procedure
-COUNT/badhealth badh; AER/NMES1988 insurance; AER/DoctorVisits private; AER/HealthInsurance insurance
-Ecdat/VietNamI insurance; DAAG/ais sex; HSAUR/plasma ESR; boot/urine r; boot/nodal r
-modeldata/ad_data Class; modeldata/attrition Attrition; modeldata/cells class; ISLR/Default default
-dslabs/brca y; mosaicData/HELPrct homeless id; heplots/Diabetes group; carData/Wells switch
+medicaldata/opt Preg.ended...37.wk PID GA.at.outcome Birth.outcome Birthweight
+medicaldata/smartpill Gender; medicaldata/supraclavicular group subject; openintro/bdims sex
+openintro/babies smoke case; openintro/births14 habit
+openintro/heart_transplant survived id survtime
+causaldata/nhefs qsmk id seqn death yrdth modth dadth; COUNT/medpar died
+COUNT/azprocedure procedure; COUNT/badhealth badh; AER/NMES1988 insurance; AER/DoctorVisits private
+AER/HealthInsurance insurance; Ecdat/VietNamI insurance; DAAG/ais sex; HSAUR/plasma ESR
+boot/urine r; boot/nodal r; modeldata/ad_data Class; modeldata/attrition Attrition
+modeldata/cells class; ISLR/Default default; dslabs/brca y; mosaicData/HELPrct homeless id
+heplots/Diabetes group; carData/Wells switch
 """
 # Several rows for each patient: the table, its outcome, and the patient, whose name is then hidden.
 REPEATED = """
 survival/pbcseq ascites id; survival/cgd status id; survival/colon status id
-survival/retinopathy status id; survival/kidney status id; MASS/epil y subject
-MASS/bacteria y ID; geepack/dietox Weight Pig
-HSAUR/respiratory status subject; HSAUR/epilepsy seizure.rate subject; multgee/arthritis y id
-COUNT/rwm5yr outwork id; carData/Wong piq id; Ecdat/Males union nr; nlme/Dialyzer rate Subject
+survival/retinopathy status id; survival/kidney status id; MASS/epil y subject; MASS/bacteria y ID
+geepack/dietox Weight Pig; HSAUR/respiratory status subject; HSAUR/epilepsy seizure.rate subject
+multgee/arthritis y id; COUNT/rwm5yr outwork id; carData/Wong piq id; Ecdat/Males union nr
+nlme/Dialyzer rate Subject
 """
 TRIALS = 10
 
@@ -117,11 +120,11 @@ def main():
             [f"rec_S{one:03}_{n}" for one, n in zip(number, visit, strict=True)],
         ]
         results = [clinrank.profile(rest.assign(q1=form), target=target) for form in forms]
-        hits.append([result.row_flow.patients == number.max() + 1 for result in results])
+        counts = [result.row_flow.patients or 0 for result in results]
+        # A patient with no outcome is dropped, and two with the same rows are joined.
+        hits.append([abs(count / (number.max() + 1) - 1) < 0.01 for count in counts])
         if not all(hits[-1]):
-            print(
-                f"  {name}: {[result.row_flow.patients for result in results]} of {number.max() + 1}"
-            )
+            print(f"  {name}: {counts} of {number.max() + 1}")
     header("Patients found, of tables", "By a number", "By a file name", "By an id's stem")
     row(str(len(hits)), *map(str, np.sum(hits, axis=0)))
 

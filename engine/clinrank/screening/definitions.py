@@ -1,6 +1,7 @@
 """Finds columns that together give the outcome exactly, as the parts of its definition do."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,37 +23,45 @@ _OVERLAPS = leak("with others like it, it gives the outcome exactly", False)
 
 def find_definition(typed: Typed, outcome: Outcome, candidates: Bools) -> dict[int, Finding]:
     """Look among the `candidates`, which include the flags, for "any of" and for a sum."""
-    dense = np.flatnonzero(candidates[: len(typed.names)])
-    for label in (1, 0) if outcome.classes == 2 else ():
-        if found := _any_of(typed, candidates, outcome.y == label):
+    # The class that meets no criterion is the first, as in grades from 0, or the largest.
+    spared = (
+        {0, 1 if outcome.classes == 2 else outcome.class_sizes.argmax()}
+        if outcome.classes
+        else set()
+    )
+    for label in sorted(spared):
+        if found := _any_of(typed, candidates, outcome.y != label):
             return found
     numeric = ~typed.mask([at for at, levels in typed.distinct.items() if levels > 2])
     _, low, high, whole = typed.summary
     if outcome.task is not Task.REGRESSION:
         numeric &= whole & (high - low <= 10) & (outcome.classes == 2 or outcome.ordered)
-    return dict.fromkeys(_summands(typed, outcome, dense[numeric[dense]]), _DEFINES)
+    items = np.flatnonzero(numeric & candidates[: len(numeric)])
+    return dict.fromkeys(_summands(typed, outcome, items), _DEFINES)
 
 
 def _any_of(typed: Typed, candidates: Bools, inside: Bools) -> dict[int, Finding]:
-    """Find criteria that only one class meets, and of which each of its rows meets one."""
+    """Find criteria that only the rows `inside` meet, and of which each of them meets one."""
     table, members, others = with_flags(typed), np.flatnonzero(inside), np.flatnonzero(~inside)
+    if not len(members) or not len(others):
+        return {}
     # A criterion that a few rows meet is seen in one class by chance.
     fewest = math.log(20 * max(candidates.sum(), 1)) / -math.log(inside.mean())
     dense = np.flatnonzero(candidates[: len(typed.names)])
-    # Fewer rows outside the class make more values seem its own, so samples miss nothing.
+    flags, flagged = _flags_within(table, candidates, inside, fewest)
+    # Fewer rows outside make more values seem to be criteria, so the samples miss nothing.
     for most in (_SAMPLE_ROWS // 20, _SAMPLE_ROWS, len(inside)):
         rows = sample_of(members, most)
         marks = _beyond_others(typed, dense, rows, sample_of(others, 4 * most))
         expected = fewest * len(rows) / len(members)
-        kept = marks.sum(axis=1) >= (
-            fewest if most == len(inside) else expected - 3 * expected**0.5
-        )
+        kept = marks.sum(axis=1) >= expected - 3 * expected**0.5 * (len(rows) < len(members))
+        # A column that gives the class by itself is no part of anything.
+        kept &= (marks.mean(axis=1) < 0.98) | (most < len(inside))
         dense, marks = dense[kept], marks[kept]
-        flags = _flags_within(table, candidates, inside, fewest) if most < 100 else flags
-        if not np.all(marks.any(axis=0) | flags[1][rows]):
+        if not np.all(marks.any(axis=0) | flagged[rows]):
             return {}
-    columns = np.append(dense, flags[0]).astype(np.int64)
-    marks = np.vstack([marks, *(table.column(at)[members] > 0 for at in flags[0])])
+    columns = np.append(dense, flags)
+    marks = np.vstack([marks, *(table.column(at)[members] > 0 for at in flags)])
 
     # Each part of a definition has rows that meet it alone. The signs of a disease overlap.
     _, low, high, whole = typed.summary
@@ -128,6 +137,6 @@ def _gives(total: Floats, outcome: Outcome, rows: Ints) -> bool:
         return bool(np.std(y - total) < 1e-3 * np.std(y))
     parts = [total[y == label] for label in np.unique(y)]
     # Two populations can lie apart too, but a cut leaves many rows on both sides of it.
-    edges = [(low, high) for low, high in zip(parts, parts[1:], strict=False)]
+    edges = list(pairwise(parts))
     cut = all(high.min() - low.max() == 1 for low, high in edges)
     return cut and any(min(np.sum(a == a.max()), np.sum(b == b.min())) >= 10 for a, b in edges)

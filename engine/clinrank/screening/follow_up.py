@@ -12,6 +12,7 @@ from clinrank.ingest.typed import Typed
 from clinrank.screening.columns import count_distinct, sample_of
 from clinrank.screening.leakage import leak
 from clinrank.screening.outcome_names import ends_follow_up, is_endpoint, stem_of, time_names
+from clinrank.stats.contingency import cross_counts
 from clinrank.stats.correlation import pearson
 from clinrank.stats.ranks import midranks
 
@@ -55,28 +56,45 @@ def _as_time(typed: Typed, position: int, outcome: Outcome, sure: bool) -> Findi
     return _FOLLOW_UP if own or ending else leak("it may be follow-up time", certain=False)
 
 
-def _own_events(typed: Typed, outcome: Outcome, times: list[int], valued: Bools) -> Ints:
+def _own_events(typed: Typed, outcome: Outcome, times: list[int], valued: Bools) -> list[int]:
     """Return the event that each time belongs to, as `relapse` does to `relapse_days`."""
     _, low, high, whole = typed.summary
-    flags = np.flatnonzero(valued & whole & (high - low <= 2) & bool(times))
     rows = sample_of(np.arange(typed.rows), _SAMPLE_ROWS)
-    values, names = typed.values[flags[:, None], rows], [typed.names[at] for at in flags]
+    own = {stem for at in times if len(stem := stem_of(typed.names[at])) > 1}
     ends = [typed.values[at, rows] for at in times]
     ends += [] if outcome.time is None else [outcome.time[rows]]
-    stems, endpoints = (
-        np.array(list(map(stem_of, names))),
-        np.flatnonzero(list(map(is_endpoint, names))),
-    )
-    own = np.zeros(len(flags), bool)
-    for at, time in zip(times if len(flags) else [], ends, strict=False):
-        if len(stem := stem_of(typed.names[at])) > 1:
-            own |= stems == stem
-        own[[i for i in endpoints if abs(_trend(time, values[i])) > 3]] = True
+    few = np.flatnonzero(valued & whole & (high - low < _VISITS))
+    if not ends or not len(few) or len(rows) < 30:
+        return []
+    values, flag = typed.values[few[:, None], rows], (high - low <= 2)[few]
+    found = np.zeros(len(few), bool)
+    for place in np.flatnonzero(flag & bool(times)).tolist():
+        name, trends = (
+            typed.names[few[place]],
+            (_trend(t, values[place]) for t in ends[: len(times)]),
+        )
+        found[place] = stem_of(name) in own or (is_endpoint(name) and max(map(abs, trends)) > 3)
+    for time in ends[: len(times)]:
         # A time is given at all, or stops before the end of follow-up, only after its event.
         happened = [~np.isnan(time), *(time < end for end in ends if np.mean(time == end) > 0.1)]
-        if len(rows) >= 30:
-            own |= np.any(np.abs(pearson(values, np.array(happened, np.float64))) > 0.8, axis=1)
-    return flags[own]
+        found |= flag & np.any(np.abs(pearson(values, np.array(happened, float))) > 0.8, axis=1)
+    for time in ends if outcome.classes == 2 else []:
+        found |= _mark_early_events(values - low[few, None], time, outcome.y[rows])
+    return few[found].tolist()
+
+
+def _mark_early_events(codes: Floats, time: Floats, event: Ints) -> Bools:
+    """Return the columns with a level for the first to have the event, such as `died in a month`.
+
+    Those who joined a study last have the shortest follow-up too, but without the event.
+    """
+    fortieth = np.nan_to_num(midranks(time) * 40 // (len(time) + 1), nan=39).astype(np.int64)
+    counts = cross_counts(codes, fortieth, _VISITS + 1, 40)[:, :-1]
+    sizes, events = counts.sum(axis=2), cross_counts(codes, event, _VISITS + 1, 2)[:, :-1, 1]
+    # The level's rows are set against as many of the earliest rows, to the next fortieth.
+    earliest = np.arange(40) < sizes[:, :, None] * 40 / len(time)
+    early = ((counts * earliest).sum(axis=2) > 0.95 * sizes) & (sizes < 0.6 * len(time))
+    return np.any(early & (sizes >= 20) & (events > sizes * max(0.6, event.mean())), axis=1)
 
 
 def _trend(time: Floats, event: Floats) -> float:

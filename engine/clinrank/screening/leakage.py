@@ -11,6 +11,7 @@ import numpy as np
 
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.outcome import Outcome, Task
+from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.typed import Typed
 from clinrank.screening.columns import sample_of, with_flags
@@ -153,9 +154,12 @@ class LeakSearch:
         """Return the classes that one value, or every value but one, fixes beyond chance; and
         whether having any value does."""
         (values, counts), sizes = self._counts(position), self.outcome.class_sizes
+        if len(values) > _FEW_VALUES:  # Of a date or a cause, only being given can tell.
+            missing = counts[-1] * np.isnan(values[-1])
+            counts = np.array([sizes - missing, missing])
         sides, shares = np.vstack([counts, sizes - counts]), sizes / sizes.sum()
         rows = sides.sum(axis=1, keepdims=True)
-        fixed = rows - sides <= errors * rows * (1 - shares)
+        fixed = (rows - sides <= errors * rows * (1 - shares)) & (rows >= MIN_PATIENTS)
         fixed &= -sides * np.log(shares.clip(1e-12)) > bar
         return fixed.any(axis=0), bool(np.isnan(values[-1]) and fixed[-1].any())
 
@@ -169,7 +173,7 @@ class LeakSearch:
     def _second_death(self, position: int) -> Finding | None:
         fatal = any(map(is_death, (self.outcome.name, *self.outcome.labels)))
         # Two records of one death disagree now and then.
-        classes, _ = self._fixes_class(position, 4 if fatal else self.bar + 4, errors=0.05)
+        classes, _ = self._fixes_class(position, 5 if fatal else self.bar + 4, errors=0.05)
         if not classes.any():
             return None
         if fatal or classes[1:].any() or is_death(self.table.names[position]):

@@ -16,13 +16,16 @@ _AT_RISK, _SURVIVALS = words("screening.at_risk"), words("screening.survivals")
 _VITAL = _DEATHS | words("screening.alive")
 # The longer words for death are found inside any word, as in `inhospdead` and `mort30`.
 _DEATH_INSIDE = re.compile("|".join(w for w in _DEATHS - {"die", "died", "dth"}) + r"|\bmort\b")
+_ABOUT_STATUS = _STATUS | _ABOUT_TIME | _ABOUT_FOLLOW_UP | words("names.places", "names.others")
 _CALENDAR = {"day", "week", "month", "year"}
 
 
 def is_death(name: str) -> bool:
     """Tell whether a name or a label is about being dead or alive."""
     said = words_of(name)
-    return not _VITAL.isdisjoint(said) or bool(_DEATH_INSIDE.search(" ".join(said)))
+    # `vital_status` and `alive_at_discharge` are, but `vital_capacity` and `living_alone` are not.
+    alive = not _VITAL.isdisjoint(said) and set(said) <= _VITAL | _ABOUT_STATUS
+    return alive or not _DEATHS.isdisjoint(said) or bool(_DEATH_INSIDE.search(" ".join(said)))
 
 
 def records_death(names: Sequence[str], levels: Mapping[int, Sequence[str]]) -> list[int]:
@@ -65,7 +68,7 @@ def is_endpoint(name: str) -> bool:
 
 
 def time_names(names: Sequence[str], target: str) -> dict[str, bool]:
-    """Return the names that could be of follow-up time, each with whether it can be nothing else."""
+    """Return the names that could be of follow-up time, each with whether it must be."""
     stem = stem_of(target)
     wanted = _UNITS | _FOLLOW_UP | _ALONE | {"t", "stop", "tstop", stem}
     found = {}
@@ -81,7 +84,7 @@ def time_names(names: Sequence[str], target: str) -> dict[str, bool]:
 
 
 def _is_follow_up(said: list[str], target: str) -> bool:
-    """Accept `followup_days` and `time_to_death`, not `followup_visits` or `time_to_antibiotics`."""
+    """Accept `followup_days` and `time_to_death`, but not `followup_visits` or `time_to_ct`."""
     rest = [word for word in said if word not in _ABOUT_TIME]
     timed = not _UNITS.isdisjoint(said) or (said[0] == "t" and len(said) == 2)
     if said[0] in _ALONE or said in (["followup"], ["survival"]):

@@ -125,10 +125,11 @@ def _candidates(typed: Typed, keys: list[int], features: Bools) -> Iterator[tupl
         if text[at]:
             serial = all(re.search(r"\d", label) for label in typed.samples[at])
             yield named_patients(typed, [at]), _ALIKE_BY_KEY if serial else _ALIKE_BY_CATEGORY
+            continue
         # Numbers in a series have a spread of 0.29 of their range, and a bell curve has half that.
-        elif low[at] >= 1e5 or typed.values[at].std() > span / 4:
-            if count_distinct(typed, at) >= max(fewest, 0 if low[at] >= 1e5 else 0.75 * span):
-                yield named_patients(typed, [at]), _ALIKE_BY_CATEGORY
+        filled = typed.values[at].std() > span / 4 and count_distinct(typed, at) >= 0.75 * span
+        if filled or (low[at] >= 1e5 and count_distinct(typed, at) >= fewest):
+            yield named_patients(typed, [at]), _ALIKE_BY_CATEGORY
     for at in _fixed_traits(typed, by_content(typed, features & ~text)):
         yield Patients(_combined([typed.values[at]]), [at], keyed=False), _FIXED
 
@@ -139,9 +140,8 @@ def _rows_are_alike(
     """Tell whether many columns vary far less within the candidate's groups than between them."""
     sizes = np.bincount(candidate.numbers[~np.isnan(candidate.numbers)].astype(np.int64))
     groups, position = np.count_nonzero(sizes), candidate.positions[0]
-    if groups < _FEWEST_KEYED or (
-        not candidate.keyed and (groups < 50 or sizes.max() > _MOST_VISITS)
-    ):
+    visits = 50 <= groups <= typed.rows / 1.5 and sizes.max() <= _MOST_VISITS
+    if groups < _FEWEST_KEYED or not (candidate.keyed or visits):
         return False
     rows = returning_rows(candidate.numbers)
     numbers = candidate.numbers[rows]

@@ -135,8 +135,10 @@ def _leaks(
     found = [(at, finding) for at, finding in findings if finding and candidates[at]]
     leaks = dict(sorted(found, key=lambda pair: pair[1].certain))
     rest = candidates & search.valued
-    rest[[*aside, *(at for at, finding in leaks.items() if finding.certain)]] = False
-    return leaks | find_definition(typed, outcome, rest)
+    rest[list(aside)] = False
+    certain = {at: finding for at, finding in leaks.items() if finding.certain}
+    together = find_definition(typed, outcome, rest)
+    return leaks | together | certain
 
 
 def _patients(

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from clinrank.core import progress
 from clinrank.core.errors import InputError
+from clinrank.core.facts import EventCounts
 from clinrank.core.limits import Limits
 from clinrank.core.schema import JobSpec, Notice, Result
 from clinrank.core.table import Table
-from clinrank.ingest.events.spec import EventCounts, Events
+from clinrank.ingest.events.spec import Events
 from clinrank.ingest.spec import Names
 from clinrank.io.options import ReadOptions
 from clinrank.io.spreadsheet import write_csv
