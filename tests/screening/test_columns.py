@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import clinrank
+from tests.ingest.helpers import base_frame, cohort, column, loaded, reasons, refusal, said, warned
 from tests.support import CASES
-from tests.tables.helpers import base_frame, cohort, column, loaded, reasons, refusal, said, warned
 
 
 def pick(rng, values, size):

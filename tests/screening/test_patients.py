@@ -50,6 +50,7 @@ def test_noise_then_evaluates_as_noise(file):
         lambda one, n: chr(65 + one % 26) + chr(97 + one // 26),
         lambda one, n: (5_000 + one) * 100 + n,
         lambda one, n: one + 1,
+        lambda one, n: 2_448 + one * 7_919**2 % 9_999_991,
     ],
 )
 def test_any_column_or_stem_whose_rows_are_alike_is_the_patient(label):

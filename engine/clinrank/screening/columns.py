@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clinrank.core.arrays import Bools, Ints
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.table import Columns, Table
 from clinrank.ingest.typed import Typed
 
@@ -17,10 +17,17 @@ def with_flags(typed: Typed) -> Table:
     return Table(columns, typed.values, typed.flags.matrix.T, sparse)
 
 
+def cells(typed: Typed, positions: Ints, rows: Ints) -> Floats:
+    """Return these columns' values in these rows."""
+    if 4 * len(positions) > len(typed.names):  # Taking whole rows first is several times quicker.
+        return typed.values.take(rows, axis=1)[positions]
+    return typed.values[positions[:, None], rows]
+
+
 def by_content(typed: Typed, chosen: Bools) -> Ints:
     """Return the chosen positions in an order that follows their summaries before their names."""
     positions = np.flatnonzero(chosen)
-    totals = np.nansum(typed.values[positions, :: max(typed.rows // 500, 1)], axis=1)
+    totals = np.nansum(typed.values[positions, :: max(typed.rows // 20, 1)], axis=1)
     return positions[np.lexsort([totals, *(part[positions] for part in typed.summary)])]
 
 

@@ -10,7 +10,7 @@ from clinrank.core.outcome import Outcome, Task
 from clinrank.core.table import Table
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.typed import Typed
-from clinrank.screening.columns import sample_of, with_flags
+from clinrank.screening.columns import cells, sample_of, with_flags
 from clinrank.screening.leakage import leak
 from clinrank.stats.contingency import cross_counts
 from clinrank.stats.correlation import pearson
@@ -50,7 +50,10 @@ def _any_of(typed: Typed, candidates: Bools, inside: Bools) -> dict[int, Finding
     dense = np.flatnonzero(candidates[: len(typed.names)])
     flags, flagged = _flags_within(table, candidates, inside, fewest)
     # Fewer rows outside make more values seem to be criteria, so the samples miss nothing.
-    for most in (_SAMPLE_ROWS // 20, _SAMPLE_ROWS, len(inside)):
+    for most in (
+        *(n for n in (_SAMPLE_ROWS // 20, _SAMPLE_ROWS) if 4 * n < len(inside)),
+        len(inside),
+    ):
         rows = sample_of(members, most)
         marks = _beyond_others(typed, dense, rows, sample_of(others, 4 * most))
         expected = fewest * len(rows) / len(members)
@@ -68,8 +71,9 @@ def _any_of(typed: Typed, candidates: Bools, inside: Bools) -> dict[int, Finding
     codes = np.append(whole & (high - low < 5), np.ones(table.width - len(low), bool))[columns]
     for chosen in (codes, np.ones(len(columns), bool)):
         met = marks[chosen].sum(axis=0)
-        needed = marks[chosen][:, met == 1].any(axis=1)
-        if not met.all() or chosen.sum() < 2:
+        # The far tail of any measurement has a few rows to itself, and a threshold has many.
+        needed = marks[chosen][:, met == 1].sum(axis=1) >= np.where(codes[chosen], 1, 2 * fewest)
+        if chosen.sum() < 2 or not marks[chosen][needed | codes[chosen]].any(axis=0).all():
             continue
         if 2 * needed.sum() > len(needed) and needed.sum() > 1:
             return dict.fromkeys(columns[chosen][needed | codes[chosen]].tolist(), _DEFINES)
@@ -80,11 +84,11 @@ def _any_of(typed: Typed, candidates: Bools, inside: Bools) -> dict[int, Finding
 
 def _beyond_others(typed: Typed, positions: Ints, rows: Ints, others: Ints) -> Bools:
     """Return, for each column, which rows hold a level, or an extreme, that no other row does."""
-    own, rest = (typed.values[positions[:, None], chosen] for chosen in (rows, others))
+    own, rest = (cells(typed, positions, chosen) for chosen in (rows, others))
     marks = (own > np.fmax.reduce(rest, axis=1)[:, None]) | (
         own < np.fmin.reduce(rest, axis=1)[:, None]
     )
-    text = [typed.distinct.get(at, _FEW_VALUES) < _FEW_VALUES for at in positions.tolist()]
+    text = typed.mask([at for at, n in typed.distinct.items() if n < _FEW_VALUES])[positions]
     unseen = cross_counts(rest[text], np.zeros(len(others), int), _FEW_VALUES, 1)[:, :, 0] == 0
     unseen[:, -1] = False
     marks[text] = np.take_along_axis(unseen, np.nan_to_num(own[text], nan=-1).astype(int), axis=1)
@@ -110,7 +114,9 @@ def _summands(typed: Typed, outcome: Outcome, positions: Ints) -> list[int]:
     )
     rows = np.concatenate([sample_of(members, _SAMPLE_ROWS) for members in classes])
     positions = positions[typed.summary.present[positions] > 0.8 * typed.rows]
-    values = typed.values[positions[:, None], rows]
+    if not 2 <= len(positions) <= len(y):  # Among more columns than rows, no sum would stand out.
+        return []
+    values = cells(typed, positions, rows)
     strength = np.nan_to_num(np.abs(pearson(values, y[None, rows]))).ravel()
     items = np.argsort(-strength, kind="stable")[: min(_MOST_ITEMS, len(rows) // 10)]
     if len(items) < 2:

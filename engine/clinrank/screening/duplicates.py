@@ -4,11 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome
-from clinrank.core.sampling import row_hashes
-from clinrank.core.table import Column, Table
 from clinrank.ingest.names import Hint
 from clinrank.ingest.typed import Typed
 from clinrank.screening.columns import by_content, with_flags
@@ -16,11 +15,10 @@ from clinrank.screening.columns import by_content, with_flags
 _MOST_COLUMNS_VARIED = 40
 # How many chance matches in the whole table may be taken for copies.
 _FALSE_COPIES = 0.01
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Duplicates(NamedTuple):
-    # A hash of each row's values and outcome, without its keys.
+    # A hash of each row, which is equal for rows that differ in nothing but their keys.
     hashes: Ints
     # How many rows repeat an earlier one exactly, keys and all.
     exact: int
@@ -32,31 +30,30 @@ def find_duplicates(
     typed: Typed, outcome: Outcome | None, keys: list[int], guess: bool
 ) -> Duplicates:
     """Count the rows that repeat and, if asked to `guess`, find the copies among them."""
-    described = np.flatnonzero(~typed.mask(keys))
+    described, none = by_content(typed, ~typed.mask(keys)), np.empty(0, np.int64)
     outcomes = [] if outcome is None else [outcome.y, outcome.time]
-    about = [y.astype(np.float64) for y in outcomes if y is not None]
-    # Runs of adjacent columns are hashed where they lie, since picking them would copy the table.
-    runs = np.split(described, np.flatnonzero(np.diff(described) > 1) + 1)
-    blocks = [typed.values[run[0] : run[-1] + 1] for run in runs if len(run)]
-    hashes = _hashes([*blocks, *(y[None] for y in about)], typed.rows)
-    table = with_flags(typed)
-    flags = table.select(np.flatnonzero(table.sparse)) if typed.flags else None
-    if flags is not None:
-        hashes = hashes * _ODD + row_hashes(flags)
-    none = np.empty(0, np.int64)
+    columns = [typed.values[at] for at in described.tolist()]
+    columns += [y.astype(np.float64) for y in outcomes if y is not None]
+    # Fine measurements come first, and a few of them mostly show that all rows differ.
+    hashes = _hashes(columns[: 6 if typed.rows > len(columns) else 200], typed.rows)
+    if np.diff(np.sort(hashes)).all():
+        return Duplicates(hashes, 0, none)
+    hashes = _hashes(columns, typed.rows)
+    if (flags := with_flags(typed).flags) is not None:
+        weights = np.random.default_rng(0).integers(2**64, size=flags.shape[0], dtype=np.uint64)
+        hashes += weights @ flags
     if np.diff(np.sort(hashes)).all():
         return Duplicates(hashes, 0, none)
 
     equals = _count_equals(hashes, hashes)
     twins = np.flatnonzero(equals > 1)
     named = [at for at in keys if typed.hints.get(typed.names[at]) is not Hint.ROW]
-    whole = hashes[twins] + _hashes([typed.values[named][:, twins]], len(twins))
+    whole = hashes[twins] + _hashes([typed.values[at, twins] for at in named], len(twins))
     exact = len(twins) - len(np.unique(whole))
     if not guess:
         return Duplicates(hashes, exact, none)
 
     # The surprise, in nats, of meeting a row's values again if the columns were independent.
-    columns = [typed.values[at] for at in by_content(typed, ~typed.mask(keys))] + about
     _, firsts, cluster = np.unique(hashes[twins], return_index=True, return_inverse=True)
     rows, others = twins[firsts], equals[twins[firsts]] - 1
     surprise = np.zeros(len(rows))
@@ -65,8 +62,8 @@ def find_duplicates(
         if surprise.min() <= 3 * bar:
             sharing = _count_equals(column, column[rows])
             surprise -= np.log((sharing - others) / (typed.rows - others))
-    if flags is not None and flags.flags is not None:
-        surprise -= np.log(np.diff(flags.flags.indptr).clip(1) / typed.rows) @ flags.flags[:, rows]
+    if flags is not None:
+        surprise -= np.log(np.diff(flags.indptr).clip(1) / typed.rows) @ flags[:, rows]
     # Columns may be far from independent, as a patient's codes always are.
     doubtful = rows[(surprise > bar) & (surprise <= 3 * bar)]
     if len(doubtful) and (flags is not None or _near_misses_abound(doubtful, columns)):
@@ -74,12 +71,11 @@ def find_duplicates(
     return Duplicates(hashes, exact, twins[surprise[cluster] > bar])
 
 
-def _hashes(blocks: list[Floats], rows: int) -> Ints:
-    hashes = np.zeros(rows, np.uint64)
-    for block in blocks:
-        table = Table([Column("")] * len(block), np.ascontiguousarray(block))
-        hashes = hashes * _ODD + row_hashes(table)
-    return hashes
+def _hashes(columns: list[Floats], rows: int, seed: int = 0) -> Ints:
+    if not columns:
+        return np.zeros(rows, np.uint64)
+    frame = pl.DataFrame([pl.Series(str(place), column) for place, column in enumerate(columns)])
+    return frame.hash_rows(seed).to_numpy(writable=True)
 
 
 def _count_equals(values: Floats | Ints, wanted: Floats | Ints) -> Ints:
@@ -92,7 +88,7 @@ def _near_misses_abound(rows: Ints, columns: list[Floats]) -> bool:
     """Where rows match by chance, many of them also match some other row in all but one column."""
 
     def hashed(place: int) -> Ints:
-        return _hashes([columns[place][None]], len(columns[0])) * np.uint64(_ODD + 2 * place)
+        return _hashes([columns[place]], len(columns[0]), seed=place)
 
     whole = sum(map(hashed, range(1, len(columns))), hashed(0))
     equals, near = _count_equals(whole, whole[rows]), np.zeros(len(rows), bool)

@@ -9,7 +9,7 @@ from clinrank.core.outcome import Outcome
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.names import words_of
 from clinrank.ingest.typed import Typed
-from clinrank.screening.columns import count_distinct, sample_of
+from clinrank.screening.columns import cells, count_distinct, sample_of
 from clinrank.screening.leakage import leak
 from clinrank.screening.outcome_names import ends_follow_up, is_endpoint, stem_of, time_names
 from clinrank.stats.contingency import cross_counts
@@ -66,7 +66,7 @@ def _own_events(typed: Typed, outcome: Outcome, times: list[int], valued: Bools)
     few = np.flatnonzero(valued & whole & (high - low < _VISITS))
     if not ends or not len(few) or len(rows) < 30:
         return []
-    values, flag = typed.values[few[:, None], rows], (high - low <= 2)[few]
+    values, flag = cells(typed, few, rows), (high - low <= 2)[few]
     found = np.zeros(len(few), bool)
     for place in np.flatnonzero(flag & bool(times)).tolist():
         name, trends = (

@@ -14,7 +14,7 @@ from clinrank.core.outcome import Outcome, Task
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.typed import Typed
-from clinrank.screening.columns import sample_of, with_flags
+from clinrank.screening.columns import cells, sample_of, with_flags
 from clinrank.screening.outcome_names import is_death, named_after, records_death
 from clinrank.stats.contingency import cross_counts, entropies, entropy
 from clinrank.stats.correlation import pearson
@@ -77,23 +77,21 @@ class LeakSearch:
         _, low, high, whole = typed.summary
         few = whole & (high - low < _FEW_VALUES)
         coded = np.flatnonzero(whole & ~few & (both - rises - falls < 0.05 * both + 2))
-        within = np.sort(typed.values[coded[:, None], np.union1d(first, second)])
-        suspect[coded[(np.diff(within) > 0).sum(axis=1) < _FEW_VALUES]] = True
+        within = np.sort(cells(typed, coded, np.union1d(first, second)))
+        suspect[coded[(np.diff(within) > 0).sum(axis=1) < 2 * _CODE_VALUES]] = True
         suspect[[at for at, n in typed.distinct.items() if _FEW_VALUES < n < typed.rows / 3]] = True
 
         rows = np.concatenate(members)
-        codes = typed.values[np.flatnonzero(few)[:, None], rows] - low[few, None]
+        codes = cells(typed, np.flatnonzero(few), rows) - low[few, None]
         size = int(np.max(high[few] - low[few], initial=0)) + 2
         weights = sizes / np.maximum([len(member) for member in members], 1)
         suspect[few] |= _tell_much(cross_counts(codes, y[rows], size, len(sizes)) * weights)
         if self.table.flags is not None:
-            ones = np.transpose([self.table.flags @ (y == c) * 1.0 for c in range(len(sizes))])
+            ones = np.transpose([self.table.flags @ (1.0 * (y == c)) for c in range(len(sizes))])
             suspect = np.append(suspect, _tell_much(np.stack([sizes - ones, ones, 0 * ones], 1)))
 
         partial = np.flatnonzero(typed.summary.present < typed.rows)
-        shares = [
-            np.isnan(typed.values[partial[:, None], m]).mean(axis=1) for m in members if len(m)
-        ]
+        shares = [np.isnan(cells(typed, partial, m)).mean(axis=1) for m in members if len(m)]
         return suspect, typed.mask(partial[np.ptp(shares, axis=0) > 0.4])
 
     def _follow(self, y: Floats) -> Bools:
@@ -105,7 +103,7 @@ class LeakSearch:
         suspect = (np.abs(rises - falls) > 0.9 * (rises + falls)) & (rises + falls >= 3)
         _, low, high, whole = self.typed.summary
         few = np.flatnonzero(whole & (high - low < _FEW_VALUES))
-        changes = np.count_nonzero(np.abs(np.diff(self.typed.values[few[:, None], rows])) > 0, 1)
+        changes = np.count_nonzero(np.abs(np.diff(cells(self.typed, few, rows))) > 0, 1)
         suspect[few] |= (changes < min(_FEW_VALUES, len(rows) / 5)) & (
             changes <= 2 * (high - low)[few]
         )

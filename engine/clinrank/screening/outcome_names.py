@@ -16,6 +16,7 @@ _AT_RISK, _SURVIVALS = words("screening.at_risk"), words("screening.survivals")
 _VITAL = _DEATHS | words("screening.alive")
 # The longer words for death are found inside any word, as in `inhospdead` and `mort30`.
 _DEATH_INSIDE = re.compile("|".join(w for w in _DEATHS - {"die", "died", "dth"}) + r"|\bmort\b")
+_VITAL_INSIDE = re.compile("|".join(_VITAL | {"mort"}))
 _ABOUT_STATUS = _STATUS | _ABOUT_TIME | _ABOUT_FOLLOW_UP | words("names.places", "names.others")
 _CALENDAR = {"day", "week", "month", "year"}
 
@@ -31,11 +32,8 @@ def is_death(name: str) -> bool:
 def records_death(names: Sequence[str], levels: Mapping[int, Sequence[str]]) -> list[int]:
     """Return the positions of the columns whose name, or one of a few levels, tells of a death."""
     told = {
-        at
-        for at, name in enumerate(names)
-        if re.search("d[eit]|mort|exp|liv|vi[vt]|fat", name, re.I)
+        at for at, name in enumerate(names) if _VITAL_INSIDE.search(name.lower()) and is_death(name)
     }
-    told = {at for at in told if is_death(names[at])}
     fatal = {own for own in set(levels.values()) if len(own) <= 32 and any(map(is_death, own))}
     told |= {at for at, own in levels.items() if own in fatal}
     return sorted(at for at in told if _EARLIER.isdisjoint(words_of(names[at])))

@@ -17,7 +17,7 @@ from clinrank.core.outcome import Outcome
 from clinrank.core.vocabulary import means_no_number, words
 from clinrank.ingest.names import Hint, is_measure, is_site, words_of
 from clinrank.ingest.typed import Typed
-from clinrank.screening.columns import by_content, count_distinct, sample_of
+from clinrank.screening.columns import by_content, cells, count_distinct, sample_of
 from clinrank.stats.ranks import midranks
 
 _FEWEST_KEYED, _FEWEST_UNNAMED = 10, 20
@@ -90,7 +90,7 @@ def find_centre(typed: Typed, patients: Patients, features: Bools) -> Patients |
             len(firsts) == len(rows) and at not in places
         ):
             continue
-        values = midranks(typed.values[compared[compared != at, None], rows])
+        values = midranks(cells(typed, compared[compared != at], rows))
         apart = intraclass(values[:, firsts], ids[firsts])[0].max(initial=0) < _ALIKE_BY_KEY
         fixed = np.count_nonzero(intraclass(values, pairs)[0] > _FIXED)
         if apart and (at in places or fixed >= 2):
@@ -115,22 +115,24 @@ def _candidates(typed: Typed, keys: list[int], features: Bools) -> Iterator[tupl
             yield candidate, _ALIKE_BY_KEY
 
     text = typed.mask(typed.distinct)
-    series = whole & (present == typed.rows) & (low >= 0) & (high - low + 1 >= fewest)
-    series &= text | (high - low < present) | (low >= 1e5)
-    for at in by_content(typed, series & features)[::-1][:_MOST_CANDIDATES].tolist():
-        name, span = typed.names[at], high[at] - low[at] + 1
+    series = (
+        features & whole & (present > 0.9 * typed.rows) & (low >= 0) & (high - low + 1 >= fewest)
+    )
+    # Numbers in a series have a spread of 0.29 of their range, and a bell curve has half that.
+    look = cells(typed, np.flatnonzero(series), sample_of(np.arange(typed.rows), 1_000))
+    even = np.nanstd(look, axis=1) > (high - low)[series] / 4.5
+    series[series] = even | (text | (low >= 1e4))[series]
+    for at in by_content(typed, series)[::-1][:_MOST_CANDIDATES].tolist():
+        name = typed.names[at]
         coded = typed.hints.get(name) is Hint.CODE or is_site(name)
         if coded or is_measure(name) or _names(typed, at, "not_people"):
             continue
-        if text[at]:
-            serial = all(re.search(r"\d", label) for label in typed.samples[at])
+        if fewest <= count_distinct(typed, at) < 0.9 * present[at]:
+            serial = text[at] and all(re.search(r"\d", label) for label in typed.samples[at])
             yield named_patients(typed, [at]), _ALIKE_BY_KEY if serial else _ALIKE_BY_CATEGORY
-            continue
-        # Numbers in a series have a spread of 0.29 of their range, and a bell curve has half that.
-        filled = typed.values[at].std() > span / 4 and count_distinct(typed, at) >= 0.75 * span
-        if filled or (low[at] >= 1e5 and count_distinct(typed, at) >= fewest):
-            yield named_patients(typed, [at]), _ALIKE_BY_CATEGORY
-    for at in _fixed_traits(typed, by_content(typed, features & ~text)):
+    for at in _fixed_traits(
+        typed, by_content(typed, features & ~text & (~whole | (high - low >= 50)))
+    ):
         yield Patients(_combined([typed.values[at]]), [at], keyed=False), _FIXED
 
 
@@ -145,24 +147,24 @@ def _rows_are_alike(
         return False
     rows = returning_rows(candidate.numbers)
     numbers = candidate.numbers[rows]
-    alike, smooth = intraclass(midranks(typed.values[others[:, None], rows]), numbers)
+    alike, smooth = intraclass(midranks(cells(typed, others, rows)), numbers)
     if position not in typed.distinct and typed.names[position] not in typed.hints:
         # Other columns are alike at one value of a measurement too, but follow it smoothly.
         alike[smooth] = 0
+    if candidate.keyed and outcome is not None and is_fixed(outcome.y[rows], numbers):
+        bar /= 2
+    count = np.count_nonzero(alike > bar)
+    if count < max(min(len(others) / 4, 4 + len(others) / 100), 2):
+        return False
     # A site has columns of its own too, but within it there are both sexes and all ages.
     crowded = sizes.sum() > 10 * groups
     personal = [
         _names(typed, at, "unchanging") or (crowded and words_of(typed.names[at]) == ["age"])
         for at in others.tolist()
     ]
-    if any(personal) and alike[personal].max() < _ALIKE_BY_KEY:
-        return False
-    if candidate.keyed and outcome is not None and is_fixed(outcome.y[rows], numbers):
-        bar /= 2
-    needed = min(len(others) / 4, 4 + len(others) / 100)
-    if crowded and not any(personal):
-        needed = len(others) / 2
-    return bool(np.count_nonzero(alike > bar) >= max(needed, 2))
+    if any(personal):
+        return bool(alike[personal].max() > _ALIKE_BY_KEY)
+    return not crowded or count >= len(others) / 2
 
 
 def intraclass(values: Floats, groups: Floats) -> tuple[Floats, Bools]:
@@ -224,11 +226,15 @@ def _fixed_traits(typed: Typed, positions: Ints) -> list[int]:
     """Return the fine measurements whose pairs of equal rows are often equal in others too."""
     # So many rows hold some fifty pairs of one patient's, even at two visits each.
     rows = sample_of(np.arange(typed.rows), max(int(10 * typed.rows**0.5), 400))
-    look = typed.values[positions[:, None], rows]
+    look = cells(typed, positions, rows)
     steps = np.diff(np.sort(look))
     ties, distinct = (steps == 0).sum(axis=1), (steps > 0).sum(axis=1) + 1
-    most = len(rows) ** 2 / 2 * _MOST_VISITS / typed.rows
-    tied = (distinct >= 50) & (ties >= 10) & (ties < most)
+    pairs_each = ties / (len(rows) ** 2 / typed.rows)
+    tied = (
+        (distinct >= 50)
+        & (pairs_each > 0.15 + 0.18 * (len(rows) == typed.rows))
+        & (pairs_each < _MOST_VISITS / 2)
+    )
     order = np.argsort(look[tied], kind="stable")
     column, place = np.nonzero(steps[tied] == 0)
     pairs = order[column, place] * len(rows) + order[column, place + 1]

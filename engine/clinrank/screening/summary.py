@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field
 
-from clinrank.core.arrays import Floats
+from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome
-from clinrank.core.privacy import MIN_PATIENTS, Grouped, patients_by_code, rounded_cut
-from clinrank.core.sampling import content_order
+from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
+from clinrank.core.sampling import content_order, row_hashes
 from clinrank.core.schema import Result
-from clinrank.core.table import Column, Kind, Table
+from clinrank.core.table import Column, Kind, Table, shared
 
 MOST_LEVELS = 100
 _FEW_VALUES = 10
@@ -52,19 +52,52 @@ class ColumnSummary(Result):
 def summarise_columns(
     table: Table, outcome: Outcome, positions: Iterable[int]
 ) -> dict[str, ColumnSummary]:
-    """Summarise these columns, on a sample of rows if the table is large."""
-    rows = np.arange(table.rows)
-    if table.rows > _SAMPLE_ROWS:
-        rows = np.sort(content_order(table, outcome)[:_SAMPLE_ROWS])
-    sampled = outcome.take(rows)
-    return {
-        table.names[at]: summarise(table.columns[at], table.column(at)[rows], sampled)
-        for at in positions
-    }
+    """Summarise these columns, on a sample that ignores the rows' order if the table is large."""
+    positions = list(map(int, positions))
+    known = _summaries(table, outcome)
+    if wanted := [at for at in positions if at not in known]:
+        rows = _sample(table, outcome)
+        flags = table.select(at for at in wanted if table.sparse[at]).take(rows)
+        sampled = outcome.take(rows)
+        for at in wanted:
+            if table.sparse[at]:
+                known[at] = _summarise(
+                    table.columns[at], flags.column(flags.position[table.names[at]]), sampled
+                )
+            else:
+                known[at] = _summarise(
+                    table.columns[at], table.column(at)[rows], sampled, table.column(at)
+                )
+    return {table.names[at]: known[at] for at in positions}
 
 
-def summarise(column: Column, values: Floats, outcome: Grouped) -> ColumnSummary:
-    """Describe a column without showing any one patient's value."""
+@shared
+def _sample(table: Table, outcome: Outcome) -> Ints:
+    """Return all rows, or of a large table a sample that follows their content."""
+    if (step := table.rows // _SAMPLE_ROWS) < 2:
+        return np.arange(table.rows)
+    if outcome.groups is not None:
+        # Whole patients are drawn, so that the summary knows how many rows each one has.
+        step = min(step, outcome.groups.max() * 10 // _SAMPLE_ROWS + 1)
+        return np.flatnonzero(outcome.groups % step == 0)
+    hashes = row_hashes(table.select(range(min(table.width, 4))))
+    rows = np.flatnonzero(hashes % step == 0)
+    # Rows that tie in those few columns would be drawn together, or not at all.
+    if len(np.unique(hashes[rows])) > 0.9 * table.rows / step:
+        return rows
+    return np.sort(content_order(table, outcome)[::step])
+
+
+@shared
+def _summaries(table: Table, outcome: Outcome) -> dict[int, ColumnSummary]:
+    """Return the table's store of summaries, which a result and its selection both draw on."""
+    return {}
+
+
+def _summarise(
+    column: Column, values: Floats, outcome: Outcome, whole: Floats | None = None
+) -> ColumnSummary:
+    """Describe a sample of the `whole` column without showing any one patient's value."""
     present = ~np.isnan(values)
     patients = len(values) if outcome.groups is None else int(outcome.groups.max()) + 1
     summary = ColumnSummary(
@@ -76,8 +109,8 @@ def summarise(column: Column, values: Floats, outcome: Grouped) -> ColumnSummary
         if outcome.groups is not None:
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
             sharing = patients_by_code(codes, len(distinct), outcome)
-        shared = np.flatnonzero(sharing >= MIN_PATIENTS)
-        shown = shared[np.argsort(-counts[shared], kind="stable")[:MOST_LEVELS]]
+        public = np.flatnonzero(sharing >= MIN_PATIENTS)
+        shown = public[np.argsort(-counts[public], kind="stable")[:MOST_LEVELS]]
         summary.levels = {
             label_of(column, distinct[at]): _coarse(counts[at] / counts.sum()) for at in shown
         }
@@ -93,11 +126,15 @@ def summarise(column: Column, values: Floats, outcome: Grouped) -> ColumnSummary
     median = float(ordered[len(ordered) // 2])
     width = float(np.ptp(cuts) or abs(median))
     summary.median = rounded_cut(median, min(width, abs(median)))
+    whole = values if whole is None else whole
+    lowest, highest = float(np.fmin.reduce(whole)), float(np.fmax.reduce(whole))
     # The limits tell the extremes only to within a factor of two.
-    summary.floor = summary.median - _power_of_two(max(median - ordered[0], width) * 1.5)
-    summary.ceiling = summary.median + _power_of_two(max(ordered[-1] - median, width) * 1.5)
-    if ordered[0] > 0:
-        summary.floor = max(summary.floor, _power_of_two(ordered[0]) / 4)
+    summary.floor = summary.median - _power_of_two(
+        max(median - (lowest or ordered[0]), width) * 1.5
+    )
+    summary.ceiling = summary.median + _power_of_two(max(highest - median, width) * 1.5)
+    if lowest >= 0:
+        summary.floor = max(summary.floor, _power_of_two(lowest or ordered[0]) / 4)
     if len(distinct) > _FEW_VALUES:
         summary.zeros = _coarse(1 - len(ordered) / counts.sum())
         summary.sd = float(f"{ordered.std():.2g}")

@@ -16,7 +16,7 @@ from clinrank.ingest.target import OutcomeRecipe
 from clinrank.loading.dataset import Dataset
 from clinrank.methods.projection import Projection
 from clinrank.models.stored import StoredModel
-from clinrank.screening.summary import ColumnSummary, summarise
+from clinrank.screening.summary import ColumnSummary, summarise_columns
 from clinrank.selection.panel.model import PanelModel
 
 # Raise this when an earlier release would apply the stored form wrongly. Old forms must still open.
@@ -102,11 +102,10 @@ class Selection(BaseModel):
                 kept = (one for one in recipe.levels if one in known or (name, one) in weighted)
                 recipe = recipe.model_copy(update={"levels": tuple(kept)})
             recipes[name] = recipe
+        for table in filter(None, (dataset.table, outcome.covariates)):
             # Dates move on as time passes, so no summary of them would hold.
-            if not recipe.date:
-                summaries[name] = summarise(
-                    table.columns[position], table.column(position), outcome
-                )
+            steady = [name for name in recipes if name in table.position and not recipes[name].date]
+            summaries |= summarise_columns(table, outcome, map(table.position.__getitem__, steady))
         fields = {"version": VERSION, "recipes": recipes, "summaries": summaries}
         modelled = dataset.outcome_recipe if self.model or self.panel else None
         return self.model_copy(update={**fields, "outcome": modelled})
