@@ -7,12 +7,12 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from clinrank.ingest.event_spec import Events
 
 from clinrank.core.errors import InputError
 from clinrank.core.limits import Limits
 from clinrank.ingest.events import aggregate
 from clinrank.ingest.events.features import add_features, add_stored_features
-from clinrank.ingest.events.spec import Events
 from clinrank.io.options import ReadOptions
 from clinrank.io.source import read
 

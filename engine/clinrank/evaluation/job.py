@@ -9,7 +9,7 @@ from clinrank.evaluation.planning import Plan, plan, split
 from clinrank.evaluation.result import EvaluateResult
 from clinrank.evaluation.running import FoldResult, load_libraries, run_fold
 from clinrank.evaluation.spec import EvaluateSpec
-from clinrank.ingest.events.spec import with_sources
+from clinrank.ingest.event_spec import with_sources
 from clinrank.models.fitted import without_warnings
 from clinrank.models.splits import Fold
 from clinrank.selection.selection import Selection

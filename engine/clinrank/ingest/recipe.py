@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from clinrank.core.table import Heaps, Kind
 from clinrank.core.vocabulary import clean, fold, is_missing, means_no_value
-from clinrank.ingest.events.spec import EventFeature
+from clinrank.ingest.event_spec import EventFeature
 
 Mark = Literal[".", ","]
 # What makes two spellings one level.

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from clinrank.core.errors import InputError
 from clinrank.core.outcome import Task
 from clinrank.core.schema import JobSpec
-from clinrank.ingest.events.spec import Events
+from clinrank.ingest.event_spec import Events
 from clinrank.io.options import ReadOptions
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from clinrank.core import threads
 from clinrank.core.limits import Limits
-from clinrank.ingest.events.spec import with_sources
+from clinrank.ingest.event_spec import with_sources
 from clinrank.jobs import evaluate, predict, profile, rank, transform
 from clinrank.jobs.kind import Finished, Inputs
 from clinrank.selection.selection import Selection

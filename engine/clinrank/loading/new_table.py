@@ -13,8 +13,8 @@ from clinrank.core.outcome import Outcome
 from clinrank.core.schema import Notice
 from clinrank.core.table import Kind, Table
 from clinrank.core.warnings import Remarks
+from clinrank.ingest.event_spec import Events
 from clinrank.ingest.events.features import add_stored_features, stored_key_columns
-from clinrank.ingest.events.spec import Events
 from clinrank.ingest.matrix import columns_of
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.reshaping import reshape

@@ -19,8 +19,8 @@ from clinrank.core.facts import EventCounts, Provenance, RowFlow, SetAside, Tabl
 from clinrank.core.limits import Limits
 from clinrank.core.outcome import Outcome
 from clinrank.core.warnings import Remarks, Topic
+from clinrank.ingest.event_spec import EventFeature
 from clinrank.ingest.events.features import add_features
-from clinrank.ingest.events.spec import EventFeature
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.inference import infer_types
 from clinrank.ingest.reshaping import reshape

@@ -13,7 +13,7 @@ from clinrank.core.facts import EventCounts
 from clinrank.core.limits import Limits
 from clinrank.core.schema import JobSpec, Notice, Result
 from clinrank.core.table import Table
-from clinrank.ingest.events.spec import Events
+from clinrank.ingest.event_spec import Events
 from clinrank.ingest.spec import Names
 from clinrank.io.options import ReadOptions
 from clinrank.io.spreadsheet import write_csv

@@ -15,7 +15,7 @@ import polars as pl
 from clinrank.core import progress
 from clinrank.core.arrays import Floats
 from clinrank.core.privacy import MIN_PATIENTS
-from clinrank.ingest.events.spec import EventFeature, Statistic
+from clinrank.ingest.event_spec import EventFeature, Statistic
 from clinrank.ingest.events.tables import Opened
 from clinrank.ingest.events.times import END_OF_DAY, window_length
 

@@ -15,8 +15,8 @@ from clinrank.core.facts import EventCounts
 from clinrank.core.limits import Limits
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.warnings import counted, listed
+from clinrank.ingest.event_spec import EventColumns, EventFeature, Events, EventTable, Statistic
 from clinrank.ingest.events.aggregate import VALUE_STATISTICS, Survey, compute, survey
-from clinrank.ingest.events.spec import EventColumns, EventFeature, Events, EventTable, Statistic
 from clinrank.ingest.events.tables import Opened, as_keys, open_table
 from clinrank.ingest.events.times import is_zoned, mixed_zones, times_of_text, window_length
 from clinrank.io.cells import Cells, Flags

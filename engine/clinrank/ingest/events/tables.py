@@ -11,7 +11,7 @@ import polars as pl
 from clinrank.core.errors import InputError
 from clinrank.core.limits import Limits
 from clinrank.core.vocabulary import MISSING_CODES, clean
-from clinrank.ingest.events.spec import EventColumns, EventTable
+from clinrank.ingest.event_spec import EventColumns, EventTable
 from clinrank.ingest.events.times import DAY, END_OF_DAY, is_zoned, times_of_text
 from clinrank.ingest.numbers import parse_number
 from clinrank.io import files
