@@ -200,6 +200,7 @@ class Nginx(Server):
                     location {prefix}/ {{
                         proxy_pass {upstream}/;
                         proxy_set_header Host $http_host;
+                        proxy_set_header X-Forwarded-Proto $scheme;
                         proxy_http_version 1.1;
                         proxy_request_buffering off;
                         proxy_buffering off;
