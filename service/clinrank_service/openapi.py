@@ -92,6 +92,9 @@ def _name_the_enums(schemas: dict[str, Any]) -> None:
             extract(choice, name)
         if "items" in field:
             extract(field["items"], f"{name}Item")
+            # In a list, a C# client sends a choice's name in place of its value.
+            if choices := schemas.get(f"{name}Item"):
+                choices["x-enum-varnames"] = choices["enum"]
 
     for owner, schema in list(schemas.items()):
         for field_name, field in schema.get("properties", {}).items():

@@ -33,15 +33,18 @@ var report = new StreamReader((await jobs.GetReportAsync(panel.Id)).Ok()!).ReadT
 if (!report.Contains("</html>")) throw new Exception("The report is cut short.");
 
 await Succeeded(await jobs.TransformAsync(new TransformRequest(panel.Id) { DatasetId = dataset }));
+await Succeeded(await jobs.PredictAsync(new PredictRequest(panel.Id) { DatasetId = dataset }));
+var found = (await jobs.ListJobsAsync(label: new List<string> { "client:csharp" })).Ok()!.Items;
+if (found.Count != 1) throw new Exception("The label does not find the job.");
 await Succeeded(await jobs.ProfileAsync(new ProfileRequest { DatasetId = dataset }));
 await Succeeded(await jobs.EvaluateAsync(new EvaluateRequest(target)
 {
     DatasetId = dataset,
-    Methods = [EvaluateRequestMethodsItem.AnovaF],
-    Classifiers = [EvaluateRequestClassifiersItem.Logistic],
+    Methods = [EvaluateRequestMethodsItem.anova_f],
+    Classifiers = [EvaluateRequestClassifiersItem.logistic],
 }));
 
-var request = new RankRequest(target) { DatasetId = dataset, Methods = [RankRequestMethodsItem.AnovaF] };
+var request = new RankRequest(target) { DatasetId = dataset, Methods = [RankRequestMethodsItem.anova_f] };
 var ranking = (await Succeeded(await jobs.RankAsync(request))).Result!.RankResult!;
 request.Cutoff = "elbo";
 Console.WriteLine(JsonSerializer.Serialize(new

@@ -37,15 +37,18 @@ public class Rank {
 
     var transform = new TransformRequest().datasetId(dataset).jobId(panel.getId());
     succeeded(jobs.transform(transform, null, null)).getResult().getTransformResult();
+    var predict = new PredictRequest().datasetId(dataset).jobId(panel.getId());
+    succeeded(jobs.predict(predict, null, null)).getResult().getPredictResult();
+    jobs.compareJobs(panel.getId(), panel.getId()).getChanges();
     var profile = new ProfileRequest().datasetId(dataset);
     succeeded(jobs.profile(profile, null, null)).getResult().getProfileResult();
     var evaluate = new EvaluateRequest().datasetId(dataset).target(target);
-    evaluate.methods(List.of(EvaluateRequestMethodsItem.ANOVA_F));
-    evaluate.classifiers(List.of(EvaluateRequestClassifiersItem.LOGISTIC));
+    evaluate.methods(List.of(EvaluateRequestMethodsItem.anova_f));
+    evaluate.classifiers(List.of(EvaluateRequestClassifiersItem.logistic));
     succeeded(jobs.evaluate(evaluate, null, null)).getResult().getEvaluateResult();
 
     request = new RankRequest().datasetId(dataset).target(target);
-    request.methods(List.of(RankRequestMethodsItem.ANOVA_F));
+    request.methods(List.of(RankRequestMethodsItem.anova_f));
     RankResult ranking = succeeded(jobs.rank(request, null, null)).getResult().getRankResult();
     var json = client.getObjectMapper();
     try {
