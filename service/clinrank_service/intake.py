@@ -98,7 +98,9 @@ def _spec(call: Call, kind: str, fields: Mapping[str, Any]) -> JobSpec:
         if name not in model.model_fields:
             valid = [*model.model_fields, subject_field(kind), "dataset_id", "rows"]
             raise unknown("field", name, valid)
-    return model.parse(fields)
+    # For a list, null asks for the default, as a generated client may send it.
+    lists = {name for name, field in model.model_fields.items() if type(field.default) is list}
+    return model.parse({k: v for k, v in fields.items() if v is not None or k not in lists})
 
 
 def _selecting_job(call: Call, job_id: object) -> str:

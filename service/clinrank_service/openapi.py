@@ -21,6 +21,7 @@ DESCRIPTION = """\
 Which columns of a table matter for an outcome, how sure that is, and how well a model does with
 only those columns. Submit a job, then poll it or send `Prefer: wait=30`.
 """
+_OF_A_LIST = ("type", "items", "minItems", "maxItems")
 
 
 def document() -> dict[str, Any]:
@@ -92,13 +93,24 @@ def _name_the_enums(schemas: dict[str, Any]) -> None:
             extract(choice, name)
         if "items" in field:
             extract(field["items"], f"{name}Item")
-            # In a list, a C# client sends a choice's name in place of its value.
             if choices := schemas.get(f"{name}Item"):
-                choices["x-enum-varnames"] = choices["enum"]
+                _name_choices_by_value(field, choices)
 
     for owner, schema in list(schemas.items()):
         for field_name, field in schema.get("properties", {}).items():
             extract(field, owner + field_name.title().replace("_", ""))
+
+
+def _name_choices_by_value(field: dict[str, Any], choices: dict[str, Any]) -> None:
+    """Name the choices of a list by their values, as a C# client sends the names.
+
+    A Java client would then misspell the list's default, so null stands for that.
+    """
+    choices["x-enum-varnames"] = choices["enum"]
+    if default := field.pop("default", None):
+        constraints = {key: field.pop(key) for key in list(field) if key in _OF_A_LIST}
+        field["anyOf"] = [constraints, {"type": "null"}]
+        field["description"] = f"{field.get('description', '')} By default {json.dumps(default)}."
 
 
 def _ref(name: str) -> dict[str, str]:

@@ -99,6 +99,10 @@ def test_a_filled_in_spec_can_be_sent_again(client):
     assert (again["spec"], again["result"]) == (job["spec"], job["result"])
 
 
+def test_null_for_a_list_asks_for_its_default(client):
+    assert client.submit(methods=None).json()["spec"]["methods"] == ["auto"]
+
+
 def test_waiting_answers_when_the_job_ends_or_the_time_is_up(client):
     answer = client.submit(wait=30)
     assert (answer.status_code, answer.json()["status"]) == (200, "succeeded")
