@@ -14,8 +14,8 @@ from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.core.vocabulary import clean, fold, number_label
 from clinrank.core.warnings import Remarks, counted, listed
 from clinrank.ingest import event_labels
-from clinrank.ingest.event_labels import LOST, YES, are_opposites, event_of
-from clinrank.ingest.labels import level_key
+from clinrank.ingest.event_labels import LOST, are_opposites, event_of
+from clinrank.ingest.labels import YES, level_key
 from clinrank.ingest.recipe import Match
 from clinrank.ingest.spec import ReadingSpec
 

@@ -9,7 +9,6 @@ import numpy as np
 from clinrank.core.vocabulary import fold, means_no_number, means_unknown, section, words
 from clinrank.ingest.names import Hint, hints_of, is_measure, words_of
 
-YES = words("labels.yes", "labels.ticked")
 LOST = words("missing.lost")
 
 _EVENTS, _NON_EVENTS = words("outcome.events"), words("outcome.non_events")

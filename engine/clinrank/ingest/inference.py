@@ -11,15 +11,14 @@ from clinrank.core.arrays import Ints
 from clinrank.core.errors import InputError
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.table import Kind
-from clinrank.core.vocabulary import fold, number_label, words
-from clinrank.core.warnings import Topic, counted, listed
-from clinrank.ingest import dates, flags
-from clinrank.ingest.far_values import find_far_values
+from clinrank.core.vocabulary import number_label
+from clinrank.core.warnings import Topic, counted
+from clinrank.ingest import corrections, dates, flags
 from clinrank.ingest.finding import Finding
-from clinrank.ingest.labels import BLANK, NO, infer_levels, to_opaque
+from clinrank.ingest.labels import infer_levels, to_opaque
 from clinrank.ingest.matrix import Matrix, columns_of
 from clinrank.ingest.measurements import Numbers, file_mark, shared_prefix
-from clinrank.ingest.names import KEY_HINTS, Hint, hints_of, never_zero
+from clinrank.ingest.names import KEY_HINTS, Hint, hints_of
 from clinrank.ingest.numbers import parse_number
 from clinrank.ingest.recipe import ColumnRecipe, ListedCode, Mark
 from clinrank.ingest.spec import ReadingSpec
@@ -30,7 +29,6 @@ from clinrank.io.cells import Cells, Flags
 # Text with more labels than this that is mostly unique, or is named as a key, gets no levels.
 _MANY_LABELS = 2_000
 _FEW_LABELS, _SAMPLE = 20, 120
-_TICKS = words("labels.yes", "labels.ticked")
 
 _CODED = Topic(
     "coded_categories",
@@ -39,30 +37,12 @@ _CODED = Topic(
     warning=False,
 )
 _LISTS = Topic("listed_codes", "Lists were read as a flag for each common code", warning=False)
-_TICKED = Topic("ticks", "One value and blanks were read as a flag", warning=False)
-_SENTINEL = Topic(
-    "sentinel_values",
-    "Codes far outside a column's other values were read as missing",
-    "If they are real, give that column its own list in `missing_values`.",
-)
-_POSSIBLE = Topic(
-    "possible_sentinel",
-    "Values that may be codes for missing were kept, and a heap of them is a level of its own",
-    "If they are codes, name them in `missing_values`.",
-)
-_HEAPED = Topic(
-    "heaped_values", "A heap of values far from the others is a level of its own", warning=False
-)
-_ZEROS = Topic(
-    "possible_zero_code",
-    "Zeros that this measurement cannot take were kept",
-    "If they mean missing, name 0 for the column in `missing_values`.",
-)
-MIXED_UNITS = Finding(
-    "mixed_units",
-    "Its values form two like clusters far apart, as two units would. Convert them to one unit.",
-)
 _NO_COMMON_CODE = Finding("rare_levels", "It holds lists, but no code that 5 patients share.")
+
+
+Converted = dict[str, tuple[Text, Conversion]]
+# For each column of lists: the lists or their text, and the separator within that text.
+Lists = dict[str, tuple[pl.Series | Text, str | None]]
 
 
 def infer_types(
@@ -96,90 +76,99 @@ class _Inference:
         self.as_numbers = set(spec.numeric)
         labels = {*spec.categorical, *cells.categorical, *spec.group_columns, spec.strata or ""}
         self.as_labels = labels - self.as_numbers
-        # The columns of which the spec says how to read them.
-        own_codes = spec.missing_values if isinstance(spec.missing_values, dict) else {}
-        self.settled = {*spec.numeric, *spec.categorical, *own_codes, *cells.made}
-        self.usual = ColumnRecipe.with_codes([] if own_codes else [*spec.missing_values], False)
+        self.own_codes = spec.missing_values if isinstance(spec.missing_values, dict) else {}
+        self.usual = ColumnRecipe.with_codes(
+            [] if self.own_codes else [*spec.missing_values], False
+        )
         self.made_up = cells.unnamed | cells.made
         self.hints = hints_of([name for name in names if name not in self.made_up])
         if spec.read.header and (first := cells.names[0]) in cells.unnamed and first in names:
             self.hints[first] = Hint.ROW
-        self.texts: dict[str, Text] = {}
+        self.keys = {name for name, hint in self.hints.items() if hint in KEY_HINTS}
+        # The columns of which the spec, the file or the name says something take no short cut.
+        self.special = {*self.reserved, *self.needed, *self.as_labels, *self.own_codes, *self.hints}
 
     def typed(self) -> Typed:
         columns, sparse = self._dense_and_sparse()
-        lists = {name: column for name, column in columns.items() if self._is_list(name, column)}
-        textual = [
-            column if self.rows is None else column.gather(self.rows)
-            for name, column in columns.items()
-            if name not in lists and self._is_text(name, column)
-        ]
-        self.texts = {x.name: x for x in texts_of(textual, self._blank_recipe, self._where)}
-        converted, separators = self._convert_texts()
-        listing = [self._split(name, lists[name], None) for name in lists]
-        listing += [self._split(name, self.texts[name], sep) for name, sep in separators.items()]
-
-        # The likely features come first, so that the table of them needs no copy.
-        last = self.reserved | {name for name, hint in self.hints.items() if hint in KEY_HINTS}
-        last |= {name for name, conversion in converted.items() if conversion.opaque}
-        last |= (temporal := {name for name, column in columns.items() if _is_date(column)})
-        names = sorted(columns.keys() - lists.keys() - separators.keys())
-        names.sort(key=last.__contains__)
-        sources = [
-            (converted[name].lookup, self.texts[name].codes) if name in converted else columns[name]
-            for name in names
-        ]
-        matrix = Matrix(sources, self.size, self.rows)
-        recipes = [converted[x].recipe if x in converted else self._blank_recipe(x) for x in names]
-        self._find_dates(matrix, names, recipes, temporal - converted.keys())
-        self._find_ticks(matrix, names, recipes)
-        unusable = self._judge_far_values(matrix, names, recipes)
-
-        notes = {name: dict(conversion.notes) for name, conversion in converted.items()}
-        for position, more in matrix.notes.items():
-            notes[names[position]] = notes.get(names[position], {}) | more
-        for name in converted:
-            if columns[name].dtype.is_numeric() and name not in self.as_labels:
-                notes[name][_CODED] = ""
+        converted, lists = self._convert_texts(columns)
+        matrix = self._matrix({x: columns[x] for x in columns.keys() - lists.keys()}, converted)
+        unusable = self._correct(matrix, columns)
+        notes, parts = matrix.notes, [sparse]
         flag_recipes = dict.fromkeys(sparse.names if sparse else [], self.usual)
-        for name, (found, own) in zip([*lists, *separators], listing, strict=True):
-            flag_recipes |= own
-            notes[name] = {_LISTS: counted(len(found.names), "flag")}
-            unusable |= {} if found.names else {name: _NO_COMMON_CODE}
-        place = {name: position for position, name in enumerate(names)}
-        labelled = [x for x in converted if recipes[place[x]].kind is Kind.CATEGORICAL]
-        labelled += [
-            x for x, recipe in zip(names, recipes, strict=True) if recipe.tick and recipe.levels
-        ]
-        opaque = {name: x.lookup for name, x in converted.items() if x.opaque}
+        for name, (source, separator) in lists.items():
+            found, recipes = self._split(name, source, separator)
+            parts.append(found)
+            flag_recipes |= recipes
+            notes[name] = {_LISTS: counted(len(recipes), "flag")}
+            if not recipes:
+                unusable[name] = _NO_COMMON_CODE
+
+        distinct, samples, spellings = {}, {}, {}
+        for position, (name, recipe) in enumerate(zip(matrix.names, matrix.recipes, strict=True)):
+            if recipe.levels:
+                distinct[position], samples[position] = len(recipe.levels), list(recipe.levels)
+            if name in converted and not 0 < len(recipe.levels) <= _SAMPLE:
+                text, conversion = converted[name]
+                if conversion.opaque:
+                    spellings[position] = text.spellings
+                if recipe.kind is Kind.CATEGORICAL:
+                    distinct.setdefault(position, int(np.isfinite(conversion.lookup).sum()))
+                    samples[position] = sorted(text.sample(_SAMPLE).counts)
+
+        def positions(names: Collection[str]) -> frozenset[int]:
+            return frozenset(at for at, name in enumerate(matrix.names) if name in names)
+
         return Typed(
-            names,
+            matrix.names,
             matrix.values,
-            recipes,
+            matrix.recipes,
             matrix.summary,
-            flags=flags.joined([sparse, *(found for found, _ in listing)]),
+            flags=flags.joined(parts),
             flag_recipes=flag_recipes,
             notes=notes,
             unusable=unusable,
-            hints={name: hint for name, hint in self.hints.items() if name in place},
+            hints={name: hint for name, hint in self.hints.items() if name not in lists},
             made_up=self.made_up,
-            distinct={
-                place[x]: len(recipes[place[x]].levels) or int(np.isfinite(opaque[x]).sum())
-                for x in labelled
-            },
-            samples={place[x]: self._sample(x, recipes[place[x]]) for x in labelled},
-            spellings={place[name]: self.texts[name].spellings for name in opaque},
-            unnamed=frozenset(
-                place[x] for x in self.cells.unnamed if x in place and self.spec.read.header
-            ),
-            declared=frozenset(
-                place[x] for x in (*self.as_numbers, *self.spec.categorical) if x in place
-            ),
+            distinct=distinct,
+            samples=samples,
+            spellings=spellings,
+            unnamed=positions(self.cells.unnamed if self.spec.read.header else ()),
+            declared=positions({*self.spec.numeric, *self.spec.categorical}),
         )
+
+    def _matrix(self, columns: dict[str, pl.Series], converted: Converted) -> Matrix:
+        """Return the matrix with the likely features first, so that their table needs no copy."""
+        last = (
+            self.reserved | self.keys | {x for x, (_, found) in converted.items() if found.opaque}
+        )
+        last |= (temporal := {name for name, column in columns.items() if _is_date(column)})
+        ordered = {x: columns[x] for x in sorted(sorted(columns), key=last.__contains__)}
+        matrix = Matrix(ordered, converted, self._blank_recipe, self.size, self.rows)
+        for name in temporal - converted.keys():
+            matrix.amend(matrix.names.index(name), date=True)
+        return matrix
+
+    def _correct(self, matrix: Matrix, columns: dict[str, pl.Series]) -> dict[str, Finding]:
+        """Apply the rules that go by a column's numbers, and return the unusable columns."""
+        for position, (name, recipe) in enumerate(zip(matrix.names, matrix.recipes, strict=True)):
+            if recipe.kind is Kind.NUMERIC and recipe.missing_numbers:
+                matrix.erase(position, recipe.missing_numbers)
+            elif recipe.levels and name not in self.as_labels and columns[name].dtype.is_numeric():
+                matrix.note(position, _CODED)
+        # A made column is exactly what it seems, and the spec's own codes replace the search.
+        exact = self.cells.made | self.keys | set(self.own_codes)
+        corrections.mark_dates(matrix, self.hints, self.cells.made | self.as_numbers)
+        given = {
+            *self.spec.numeric,
+            *self.spec.categorical,
+            *self.reserved - {*self.spec.adjust_for},
+        }
+        corrections.flag_ticks(matrix, exact | given)
+        return corrections.judge_far_values(matrix, exact)
 
     def _dense_and_sparse(self) -> tuple[dict[str, pl.Series], Flags | None]:
         """Return the columns that are to be dense, and the flags."""
-        special = self.reserved | self.needed | self.as_labels | self.hints.keys()
+        special = self.special
         given, wanted = self.cells.flags, set(self.names)
         if given:
             kept = [at for at, x in enumerate(given.names) if x in wanted and x not in special]
@@ -187,7 +176,6 @@ class _Inference:
                 given = Flags([given.names[at] for at in kept], given.matrix[:, kept])
             wanted -= set(given.names)
         columns = columns_of(self.cells, [name for name in self.names if name in wanted])
-        special |= self.settled - self.cells.made
         found = flags.rare_flags([column for x, column in columns.items() if x not in special])
         for name in found.names if found else ():
             del columns[name]
@@ -215,9 +203,6 @@ class _Inference:
         codes = [*codes, *(label for label, code in labels if number_label(float(code)) in codes)]
         return ColumnRecipe.with_codes(codes, replace=own)
 
-    def _is_list(self, name: str, column: pl.Series) -> bool:
-        return column.dtype == pl.List and name not in self.reserved | self.as_labels
-
     def _is_text(self, name: str, column: pl.Series) -> bool:
         """Tell whether a column is text, or numbers whose size means nothing, as a code's does."""
         if name in self.as_labels or isinstance(column.dtype, pl.String | pl.Boolean | pl.List):
@@ -230,32 +215,38 @@ class _Inference:
             len(values) > 0 and np.ptp(values) > 1 and (hint is Hint.CODE or not np.any(values % 1))
         )
 
-    def _convert_texts(self) -> tuple[dict[str, Conversion], dict[str, str]]:
-        """Return each column's conversion, or else the separator of the lists that it holds."""
-        converted, separators = {}, {}
+    def _convert_texts(self, columns: dict[str, pl.Series]) -> tuple[Converted, Lists]:
+        """Return the conversion of each column of text, apart from those that hold lists."""
+        converted: Converted = {}
+        lists: Lists = {}
+        textual = []
+        for name, column in columns.items():
+            if not self._is_text(name, column):
+                continue
+            if column.dtype == pl.List and name not in self.reserved and name not in self.as_labels:
+                lists[name] = column, None
+            else:
+                textual.append(column if self.rows is None else column.gather(self.rows))
         # The thousands of genotypes or ticks of a wide table share a few sets of spellings.
         shared: dict[tuple[str, ...], Conversion] = {}
-        special = self.reserved | self.needed | self.settled | self.hints.keys()
-        for name, text in self.texts.items():
-            plain = len(text.sizes) <= _FEW_LABELS and name not in special
-            key = tuple(text.spellings.to_list()) if plain and text.recipe is self.usual else None
+        for text in texts_of(textual, self._blank_recipe, self._where):
+            plain = len(text.sizes) <= _FEW_LABELS and text.name not in self.special
+            key = tuple(text.spellings.to_list()) if plain else ()
             if key in shared:
-                converted[name] = shared[key]
+                converted[text.name] = text, shared[key]
             elif separator := self._separator(text):
-                separators[name] = separator
+                lists[text.name] = text, separator
             else:
-                converted[name] = conversion = self._convert(text)
+                converted[text.name] = text, (conversion := self._convert(text))
                 # Merged spellings, and numbers among words, are settled by a column's own counts.
                 if key and not conversion.notes and not any(map(parse_number, text.counts)):
                     shared[key] = conversion
-        return converted, separators
+        return converted, lists
 
     def _separator(self, text: Text) -> str | None:
         name = text.name
         given = name in self.reserved or name in self.as_labels or name in self.as_numbers
-        if given or self.hints.get(name) in KEY_HINTS:
-            return None
-        if dates.are_dates(sorted(text.sample(_SAMPLE).counts)):
+        if given or name in self.keys or dates.are_dates(sorted(text.sample(_SAMPLE).counts)):
             return None
         return flags.find_separator(text, lambda: self._file_mark)
 
@@ -271,7 +262,7 @@ class _Inference:
         labelled &= name not in self.as_numbers and hint is not Hint.ROW
         if not labelled and sample.counts and (numbers := self._convert_numbers(text, sample)):
             return numbers
-        key = hint in KEY_HINTS or name in self.spec.group_columns
+        key = name in self.keys or name in self.spec.group_columns
         mostly = hint is not Hint.CODE and len(text.sizes) > self.size / 2
         if len(text.sizes) > _MANY_LABELS and (key or mostly) and name not in self.needed:
             return to_opaque(text, kind=Kind.CATEGORICAL)
@@ -324,98 +315,6 @@ class _Inference:
             for at in kept
         }
         return Flags(list(recipes), matrix[:, kept]), recipes
-
-    def _sample(self, name: str, recipe: ColumnRecipe) -> list[str]:
-        if 0 < len(recipe.levels) <= _SAMPLE:
-            return list(recipe.levels)
-        return sorted(self.texts[name].sample(_SAMPLE).counts)
-
-    def _find_dates(
-        self, matrix: Matrix, names: list[str], recipes: list[ColumnRecipe], declared: set[str]
-    ) -> None:
-        """Mark declared dates, ones like 20240131, and serial numbers under a date's name."""
-        _, low, high, whole = matrix.summary
-        compact = whole & (low >= 18500101) & (high <= 22001231)
-        for position, name in enumerate(names):
-            dated = name in declared
-            if (compact[position] or name in self.hints) and name not in self.as_numbers:
-                if recipes[position].kind is Kind.CATEGORICAL or recipes[position].date:
-                    continue
-                if compact[position] and dates.are_compact_dates(matrix.values[position]):
-                    matrix.replace(position, dates.days_of_compact(matrix.values[position]))
-                    dated = True
-                dated |= self.hints.get(name) is Hint.DATE and high[position] > 5_000
-            if dated:
-                recipes[position] = recipes[position].but(date=True)
-
-    def _find_ticks(self, matrix: Matrix, names: list[str], recipes: list[ColumnRecipe]) -> None:
-        """Make a flag of each column that has one value and blanks."""
-        present, low, high, _ = matrix.summary
-        spared = self.settled | (self.reserved - {*self.spec.adjust_for})
-        for at in np.flatnonzero((low == high) & (present <= self.size - MIN_PATIENTS)).tolist():
-            name, recipe = names[at], recipes[at]
-            label = recipe.levels[0] if recipe.levels else number_label(float(low[at]))
-            # A measurement that was taken just once, and a code such as -9, are no ticks.
-            repeated = fold(label) in _TICKS or present[at] >= MIN_PATIENTS
-            missing = not recipe.levels and (low[at] < 0 or recipe.is_missing(label))
-            if (
-                name in spared
-                or self.hints.get(name) in KEY_HINTS
-                or recipe.date
-                or missing
-                or not repeated
-            ):
-                continue
-            ticked = ~np.isnan(matrix.values[at])
-            if fold(label) in NO:
-                # A flag would say that the blanks mean yes, which nothing shows.
-                match = recipe.match if recipe.levels else "number"
-                recipe = recipe.but(kind=Kind.CATEGORICAL, levels=(BLANK, label), match=match)
-            else:
-                recipe = recipe.but(kind=Kind.NUMERIC, levels=())
-            matrix.replace(at, ticked.astype(np.float64))
-            recipes[at] = recipe.but(tick=True)
-            matrix.note(at, _TICKED)
-
-    def _judge_far_values(
-        self, matrix: Matrix, names: list[str], recipes: list[ColumnRecipe]
-    ) -> dict[str, Finding]:
-        """Erase missing-value codes and record heaps. Return the columns that mix two units."""
-        numeric = np.array(
-            [x.kind is Kind.NUMERIC and not x.date and not x.tick for x in recipes], bool
-        )
-        for position in np.flatnonzero(numeric).tolist() if self.spec.missing_values else ():
-            matrix.erase(position, recipes[position].missing_numbers)
-        spared = {name for name, hint in self.hints.items() if hint in KEY_HINTS} | self.cells.made
-        spared |= (
-            {*self.spec.missing_values} if isinstance(self.spec.missing_values, dict) else set()
-        )
-        numeric &= np.array([name not in spared for name in names], bool)
-        unusable = {}
-        for at, far in find_far_values(names, matrix.values, matrix.summary, numeric).items():
-            if far.codes:
-                rows = counted(matrix.erase(at, far.codes), "row")
-                matrix.note(
-                    at, _SENTINEL, f"{listed(map(number_label, sorted(far.codes)))} in {rows}"
-                )
-            if far.heaps or far.doubtful:
-                # The values may be one patient's, which no result may show.
-                highest = max([*far.doubtful, *np.ravel(far.heaps)]) >= matrix.summary.high[at]
-                matrix.note(
-                    at,
-                    _POSSIBLE if far.may_be_codes else _HEAPED,
-                    "its highest" if highest else "its lowest",
-                )
-            if far.second_unit:
-                unusable[names[at]] = MIXED_UNITS
-            codes = (*recipes[at].missing_numbers, *far.codes)
-            recipes[at] = recipes[at].but(missing_numbers=codes, heaps=far.heaps)
-        zeros = np.flatnonzero(numeric & (matrix.summary.low == 0) & (matrix.summary.high > 10))
-        for name in never_zero([names[position] for position in zeros.tolist()]):
-            column = matrix.values[at := names.index(name)]
-            if column[column > 0].min() > np.median(column[column > 0]) / 4:
-                matrix.note(at, _ZEROS, counted(np.count_nonzero(column == 0), "row"))
-        return unusable
 
 
 def _is_date(column: pl.Series) -> bool:

@@ -21,6 +21,7 @@ from clinrank.ingest.text import Conversion, Text
 
 # The level of the blanks in a column that has only `No` and blanks.
 BLANK = "(blank)"
+YES = words("labels.yes", "labels.ticked")
 NO = words("labels.no") | {"unchecked"}
 
 _SYNONYMS: dict[Match, dict[str, str]] = {
@@ -33,7 +34,7 @@ _GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)
 _FEW_NUMBERS = 20
 
 _MERGED = Topic("merged_labels", "Labels that differ only in case, blanks or spelling were merged")
-_NO_VALUE = Topic("missing_words", "Words for no value were read as missing", warning=False)
+NO_VALUE = Topic("missing_words", "Words for no value were read as missing", warning=False)
 
 
 def infer_levels(text: Text) -> Conversion:
@@ -67,7 +68,7 @@ def to_levels(text: Text, levels: tuple[str, ...], match: Match, kind: Kind) -> 
     if absent := sum(
         n for x, label, n in gone if not label and x.strip() not in ("", *MISSING_CODES)
     ):
-        notes[_NO_VALUE] = counted(absent, "cell")
+        notes[NO_VALUE] = counted(absent, "cell")
     return Conversion(text.recipe.but(kind=kind, levels=levels, match=match), lookup, notes)
 
 

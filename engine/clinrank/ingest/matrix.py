@@ -1,6 +1,6 @@
-"""Builds the matrix of a table's numbers, and makes the changes that recipes ask of them."""
+"""Builds the one matrix that holds a table's numbers and the indices of its levels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,8 +8,9 @@ import polars as pl
 from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.warnings import Topic, counted
+from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.summary import Summary, summarise
-from clinrank.ingest.text import Notes
+from clinrank.ingest.text import Conversion, Text
 from clinrank.io.cells import Cells
 
 _MILLISECONDS_A_DAY = 86_400_000
@@ -34,6 +35,8 @@ def columns_of(cells: Cells, names: Iterable[str]) -> dict[str, pl.Series]:
 
 def as_numbers(column: pl.Series) -> np.ndarray:
     """Return a column that is not text as numbers, with dates and durations in days."""
+    if isinstance(column.dtype, pl.Float64 | pl.Int64):
+        return column.to_numpy()
     if column.dtype.is_temporal():
         if column.dtype == pl.Time:
             column = column.cast(pl.Duration)
@@ -46,30 +49,32 @@ def as_numbers(column: pl.Series) -> np.ndarray:
 
 
 class Matrix:
-    """A new matrix with one row for each column, which typing changes before it returns it.
-
-    A source is a column of numbers, or a column of text as its lookup and its codes.
-    """
+    """Columns as one new matrix, which typing corrects in place before it returns a `Typed`."""
 
     def __init__(
         self,
-        sources: Sequence[pl.Series | tuple[Floats, Ints]],
+        columns: Mapping[str, pl.Series],
+        converted: Mapping[str, tuple[Text, Conversion]],
+        recipe_of: Callable[[str], ColumnRecipe],
         size: int,
         rows: Ints | None = None,
     ) -> None:
-        self.values = np.empty((len(sources), size))
-        # What was done to the column at each position.
-        self.notes: dict[int, Notes] = {}
+        """Fill it from the `converted` text, and from these `rows` of the other columns."""
+        self.names, self.values = list(columns), np.empty((len(columns), size))
+        self.recipes = [converted[x][1].recipe if x in converted else recipe_of(x) for x in columns]
+        self.notes = {name: dict(found.notes) for name, (_, found) in converted.items()}
 
         def fill(start: int, stop: int) -> None:
-            for source, out in zip(sources[start:stop], self.values[start:stop], strict=True):
-                if isinstance(source, tuple):
-                    np.take(*source, out=out, mode="clip")
+            for name, out in zip(self.names[start:stop], self.values[start:stop], strict=True):
+                if name in converted:
+                    text, conversion = converted[name]
+                    np.take(conversion.lookup, text.codes, out=out, mode="clip")
                 else:
-                    out[:] = as_numbers(source) if rows is None else as_numbers(source)[rows]
+                    numbers = as_numbers(columns[name])
+                    out[:] = numbers if rows is None else numbers[rows]
 
         # Short columns cost mostly Python, over which threads would only compete.
-        threads.blocks(fill, len(sources), work=self.values.size * (size >= 10_000))
+        threads.blocks(fill, len(columns), work=self.values.size * (size >= 10_000))
         self.summary: Summary = summarise(self.values)
         _, low, high, whole = self.summary
         for position in np.flatnonzero((low < -_VAST) | (high > _VAST)).tolist():
@@ -80,7 +85,11 @@ class Matrix:
             self.put(position, np.abs(self.values[position] - _SAS_ZERO) < _SAS_ZERO / 100, 0.0)
 
     def note(self, position: int, topic: Topic, detail: str = "") -> None:
-        self.notes.setdefault(position, {})[topic] = detail
+        self.notes.setdefault(self.names[position], {})[topic] = detail
+
+    def amend(self, position: int, **changes: object) -> None:
+        """Change these fields of a column's recipe."""
+        self.recipes[position] = self.recipes[position].but(**changes)
 
     def put(self, position: int, rows: np.ndarray, value: float) -> int:
         """Give the marked rows of a column this value, and return how many they are."""

@@ -41,28 +41,16 @@ def retype(cells: Cells, recipes: Mapping[str, ColumnRecipe], options: ReadOptio
     textual = [
         columns[x] for x in names if x not in plain or columns[x].dtype in (pl.String, pl.List)
     ]
-    texts = {text.name: text for text in texts_of(textual, recipes.__getitem__, cells.where)}
-    converted = {name: _convert(text, cells, options) for name, text in texts.items()}
-    matrix = Matrix(
-        [(converted[x].lookup, texts[x].codes) if x in texts else columns[x] for x in names],
-        cells.rows,
-    )
+    texts = texts_of(textual, recipes.__getitem__, cells.where)
+    converted = {text.name: (text, _convert(text, cells, options)) for text in texts}
+    matrix = Matrix({x: columns[x] for x in names}, converted, recipes.__getitem__, cells.rows)
     for position, name in enumerate(names):
         if name in plain:
             matrix.erase(position, recipes[name].missing_numbers)
         if recipes[name].date and 18e6 < matrix.summary.low[position] < 23e6:
             matrix.replace(position, dates.days_of_compact(matrix.values[position]))
-    notes = {name: conversion.notes for name, conversion in converted.items()}
-    for position, more in matrix.notes.items():
-        notes[names[position]] = notes.get(names[position], {}) | more
-    return Typed(
-        names,
-        matrix.values,
-        [converted[name].recipe if name in converted else recipes[name] for name in names],
-        matrix.summary,
-        flags=flags.joined([given, rare, *_listed_flags(cells, listed)]),
-        notes=notes,
-    )
+    sparse = flags.joined([given, rare, *_listed_flags(cells, listed)])
+    return Typed(names, matrix.values, matrix.recipes, matrix.summary, sparse, notes=matrix.notes)
 
 
 def _convert(text: Text, cells: Cells, options: ReadOptions) -> Conversion:

@@ -144,16 +144,25 @@ def require_variation(outcome: Outcome, when: str = "") -> None:
         raise InputError("one_class", detail)
 
 
-def name_outcome(resolved: Resolved, outcome: Outcome, rows: Ints, spec: ReadingSpec) -> Named:
+def name_outcome(
+    resolved: Resolved,
+    outcome: Outcome,
+    rows: Ints,
+    spec: ReadingSpec,
+    found_entry: dict[str, ColumnRecipe],
+    patient: list[str],
+) -> Named:
     """Return the final outcome with its classes named, and what is said and stored of it.
 
-    `outcome` is the resolved one with its patients, on these `rows` of the cells.
+    `outcome` is the resolved one with its patients, on these `rows` of the cells. `found_entry`
+    holds the entry column if screening found one, and `patient` names the patient's columns.
     """
     name, remarks, target, classes = outcome.name, Remarks(), resolved.target, resolved.classes
-    columns = resolved.typed.recipes_by_name()
-    summary = TargetSummary(name=name, task=outcome.task)
+    columns = resolved.typed.recipes_by_name() | found_entry
+    entry = spec.entry or min(found_entry, default=None)
+    summary = TargetSummary(name=name, task=outcome.task, entry=entry, strata=spec.strata)
     recipe = OutcomeRecipe(
-        name=name, task=outcome.task, time=spec.time, entry=spec.entry, columns=columns
+        name=name, task=outcome.task, time=spec.time, entry=entry, columns=columns, patient=patient
     )
     if target is None or classes is None:
         return Named(outcome, summary, recipe, None, remarks)

@@ -51,23 +51,23 @@ def load(
     features.
     """
     loaded = run_pipeline(source, spec, limits, apart, carry)
-    typed = loaded.typed
-    assert loaded.outcome is not None and loaded.outcome_recipe is not None
+    typed, named = loaded.typed, loaded.named
+    assert named is not None
     if not loaded.features:
         aside = listed(f"{column.name!r} ({column.reason})" for column in loaded.facts.set_aside)
         why = f" Set aside: {aside}. `include` restores a column." if aside else ""
         raise InputError("no_features", f"No column is left to rank.{why}")
-    if own := {*apart, *carry} & loaded.outcome_recipe.columns.keys() - typed.position.keys():
+    if own := {*apart, *carry} & named.recipe.columns.keys() - typed.position.keys():
         raise InputError(
             "invalid_spec", f"{min(own)!r} is part of the outcome, so it cannot split the rows."
         )
     table = typed.table(loaded.features)
     return Dataset(
         table=table,
-        outcome=loaded.outcome,
+        outcome=named.outcome,
         report=TableReport(**dict(loaded.facts)),
         recipes=typed.recipes_by_name(),
-        outcome_recipe=loaded.outcome_recipe,
+        outcome_recipe=named.recipe,
         carried=typed.table({*apart, *carry}).select(range(len({*apart, *carry}))),
         source_rows=loaded.source_rows,
         missing=np.array(typed.missing_shares(table.names)),

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from clinrank.core.arrays import Ints
 from clinrank.core.errors import InputError, LimitError, unknown
 from clinrank.core.facts import EventCounts, Provenance, RowFlow, SetAside, TableFacts
 from clinrank.core.limits import Limits
-from clinrank.core.outcome import Outcome
 from clinrank.core.warnings import Remarks, Topic
 from clinrank.ingest.event_spec import EventFeature
 from clinrank.ingest.events.features import add_features
@@ -25,14 +25,14 @@ from clinrank.ingest.finding import Finding
 from clinrank.ingest.inference import infer_types
 from clinrank.ingest.reshaping import reshape
 from clinrank.ingest.spec import ReadingSpec
-from clinrank.ingest.target import OutcomeRecipe, name_outcome, resolve_outcome
+from clinrank.ingest.target import Named, Resolved, name_outcome, resolve_outcome
 from clinrank.ingest.typed import Typed
 from clinrank.io.cells import Cells
 from clinrank.io.source import Source, read
 from clinrank.loading import design
 from clinrank.loading.features import choose_features, left_out, private_flags, uninformative
 from clinrank.screening.scarcity import warn_of_scarcity
-from clinrank.screening.stage import screen
+from clinrank.screening.stage import Screened, screen
 
 _LIBRARIES = ("clinrank", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm")
 _UNUSABLE = Topic(
@@ -50,15 +50,24 @@ class Loaded:
     # Every column but the outcome's, on the rows used, and the names of those to rank.
     typed: Typed
     features: list[str]
-    outcome: Outcome | None
-    outcome_recipe: OutcomeRecipe | None
+    # The outcome, with what is said and stored of it. A profile may have none.
+    named: Named | None
     groups: Ints | None
     # Each row's position among the input's data rows, from 0.
     source_rows: Ints
     facts: TableFacts
     remarks: Remarks
-    # The rows of each of the target's own labels that may be shown.
-    target_levels: dict[str, int] | None
+
+
+class _Typing(NamedTuple):
+    """What is left of the cells once they are typed, so that their memory can be freed."""
+
+    typed: Typed
+    resolved: Resolved | None
+    # The columns that reshaping could not bring to the outcome's rows.
+    unshaped: dict[str, Finding]
+    # The facts that reading gave, with its warnings.
+    facts: TableFacts
 
 
 def run_pipeline(
@@ -69,84 +78,95 @@ def run_pipeline(
     carry: Sequence[str] = (),
 ) -> Loaded:
     """Return the loaded table. `apart` and `carry` are as `load` explains them."""
+    typed, resolved, unshaped, facts = _read_and_type(source, spec, limits, [*apart, *carry])
+    remarks = Remarks(facts.warnings, facts.reading.notes)
+    outcome = resolved and design.with_strata(typed, resolved.outcome, spec)
+    rows = resolved.rows if resolved else np.arange(typed.rows)
+
+    with progress.stage("screening the columns", 0.85, 1.0):
+        not_features = left_out(typed, spec, remarks) | set(apart)
+        screened = screen(typed, outcome, spec, not_features)
+    remarks.add(screened.remarks)
+    findings, groups = {**typed.unusable, **screened.set_aside, **unshaped}, screened.patients
+    if outcome and screened.entry:
+        outcome = replace(outcome, entry=typed.values[typed.position[screened.entry]].copy())
+
+    features, _ = choose_features(typed, spec, not_features, findings)
+    complete = design.complete_rows(typed, features, outcome, spec, remarks)
+    flow = _row_flow(facts.rows, typed.rows, complete, screened)
+    if flow.incomplete:
+        typed, rows = typed.take(complete), rows[complete]
+        groups = design.renumbered(groups, complete)
+        outcome = outcome and design.narrowed(outcome, complete)
+    not_features |= private_flags(typed, groups)
+    features, set_aside = choose_features(
+        typed, spec, not_features, uninformative(typed) | findings
+    )
+    _add_notes(typed, [*features, *spec.adjust_for, *apart, *carry], set_aside, remarks)
+
+    named = None
+    if resolved and outcome:
+        outcome = replace(outcome, groups=groups)
+        typed, outcome = design.with_covariates(typed, features, outcome, spec, remarks)
+        found = {x: typed.recipes[typed.position[x]] for x in [screened.entry] if x is not None}
+        patient = spec.group or [name for name in [flow.patient_column] if name is not None]
+        named = name_outcome(resolved, outcome, rows, spec, found, patient)
+        remarks.add(resolved.remarks)
+        remarks.add(named.remarks)
+        _add_notes(resolved.typed, resolved.typed.names, {}, remarks, resolved.classes is None)
+        warn_of_scarcity(named.outcome, len(features), remarks)
+
+    aside = [SetAside(name=x, reason=why.reason, detail=why.detail) for x, why in set_aside.items()]
+    settled = {
+        "rows_used": typed.rows,
+        "target": named and named.summary,
+        "set_aside": sorted(aside, key=lambda column: column.name),
+        "warnings": remarks.warnings(),
+        "reading": facts.reading.model_copy(update={"notes": remarks.notes()}),
+        "row_flow": flow,
+    }
+    return Loaded(typed, features, named, groups, rows, facts.model_copy(update=settled), remarks)
+
+
+def _read_and_type(source: Source, spec: ReadingSpec, limits: Limits, more: list[str]) -> _Typing:
     with progress.stage("reading the table", 0.0, 0.7):
-        cells, unshaped = reshape(_read(source, spec, limits, [*apart, *carry]), spec)
+        cells, unshaped = reshape(_read(source, spec, limits, more), spec)
         made: dict[str, EventFeature] = {}
         counts: list[EventCounts] = []
         if spec.events:
             cells, made, counts = add_features(cells, spec.events, limits, spec.read.day_first)
-    remarks = Remarks(cells.warnings, cells.reading.notes)
-
     with progress.stage("typing the columns", 0.7, 0.85):
         resolved = None if spec.target is None else resolve_outcome(cells, spec, spec.target)
-        outcome, rows = (
-            (resolved.outcome, resolved.rows) if resolved else (None, np.arange(cells.rows))
-        )
-        others = [x for x in cells.names if x not in (spec.target, spec.time, spec.entry)]
-        needed = [*spec.protected_columns(), *spec.adjust_for, spec.strata or "", *apart, *carry]
-        typed = infer_types(cells, spec, others, rows if len(rows) < cells.rows else None, needed)
-        typed = _with_event_recipes(typed, made)
-        _check_columns(typed, spec, limits, [*apart, *carry])
-    rows_read, reading, sha256 = cells.rows, cells.reading, cells.sha256
-    del cells  # A large file's cells take as much memory as its typed table.
-
-    with progress.stage("screening the columns", 0.85, 1.0):
-        not_features = left_out(typed, spec, remarks) | set(apart)
-        outcome = outcome and design.with_strata(typed, outcome, spec)
-        screened = screen(typed, outcome, spec, not_features)
-        remarks.add(screened.remarks)
-        findings = {**typed.unusable, **screened.set_aside, **unshaped}
-        if outcome is not None and screened.entry:
-            outcome = replace(outcome, entry=typed.values[typed.position[screened.entry]].copy())
-
-    flow = RowFlow(no_outcome=rows_read - typed.rows, duplicates=screened.duplicates)
-    groups, (features, _) = screened.patients, choose_features(typed, spec, not_features, findings)
-    complete = design.complete_rows(typed, features, outcome, spec, remarks)
-    if len(complete) < typed.rows:
-        flow.incomplete = typed.rows - len(complete)
-        typed, rows, groups = (
-            typed.take(complete),
-            rows[complete],
-            design.renumbered(groups, complete),
-        )
-        outcome = outcome and design.narrowed(outcome, complete)
-    if groups is not None and all(x.code != "group_is_strata" for x in screened.remarks.warnings()):
-        flow.patients, flow.patient_column = int(groups.max()) + 1, screened.patient_column
-    findings = uninformative(typed) | findings
-    features, set_aside = choose_features(
-        typed, spec, not_features | private_flags(typed, groups), findings
-    )
-
-    summary = recipe = levels = None
-    if resolved and outcome:
-        outcome = replace(outcome, groups=groups)
-        typed, outcome = design.with_covariates(typed, features, outcome, spec, remarks)
-        outcome, summary, recipe, levels, said = name_outcome(resolved, outcome, rows, spec)
-        recipe.patient = spec.group_columns or [x for x in [flow.patient_column] if x is not None]
-        if entry := screened.entry:
-            recipe.entry, recipe.columns[entry] = entry, typed.recipes[typed.position[entry]]
-        summary.entry, summary.strata = recipe.entry, spec.strata
-        remarks.add(resolved.remarks)
-        remarks.add(said)
-        _add_notes(resolved.typed, resolved.typed.names, {}, remarks, resolved.classes is None)
-        warn_of_scarcity(outcome, len(features), remarks)
-    _add_notes(typed, [*features, *spec.adjust_for, *apart, *carry], set_aside, remarks)
-
+        rows = resolved.rows if resolved and len(resolved.rows) < cells.rows else None
+        others = [name for name in cells.names if name not in (spec.target, spec.time, spec.entry)]
+        needed = [*spec.protected_columns(), *spec.adjust_for, spec.strata or "", *more]
+        typed = _with_event_recipes(infer_types(cells, spec, others, rows, needed), made)
+        _check_columns(typed, spec, limits, more)
     facts = TableFacts(
-        rows=rows_read,
+        rows=cells.rows,
         rows_used=typed.rows,
-        target=summary,
-        set_aside=[
-            SetAside(name=x, reason=why.reason, detail=why.detail)
-            for x, why in sorted(set_aside.items())
-        ],
-        warnings=remarks.warnings(),
-        provenance=Provenance(sha256=sha256, versions=_versions()),
-        reading=reading.model_copy(update={"notes": remarks.notes()}),
-        row_flow=flow,
-        events=[dict(count) for count in counts],
+        target=None,
+        set_aside=[],
+        warnings=list(cells.warnings),
+        provenance=Provenance(sha256=cells.sha256, versions=_versions()),
+        reading=cells.reading,
+        events=counts,
     )
-    return Loaded(typed, features, outcome, recipe, groups, rows, facts, remarks, levels)
+    return _Typing(typed, resolved, unshaped, facts)
+
+
+def _row_flow(read: int, with_outcome: int, complete: Ints, screened: Screened) -> RowFlow:
+    flow = RowFlow(
+        no_outcome=read - with_outcome,
+        incomplete=with_outcome - len(complete),
+        duplicates=screened.duplicates,
+    )
+    sites = any(warning.code == "group_is_strata" for warning in screened.remarks.warnings())
+    if screened.patients is not None and not sites:
+        patients = int(np.count_nonzero(np.bincount(screened.patients[complete])))
+        if patients < len(complete):
+            flow.patients, flow.patient_column = patients, screened.patient_column
+    return flow
 
 
 def _read(source: Source, spec: ReadingSpec, limits: Limits, more: list[str]) -> Cells:

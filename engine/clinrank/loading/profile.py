@@ -101,7 +101,7 @@ def profile_with(source: Source, spec: ProfileSpec, limits: Limits) -> ProfileRe
         table = loaded.typed.table(loaded.features)
         table = Preparation.fit(table, "available").apply(table)
         higher = _higher_levels(table, loaded)
-        strength = _with_outcome(table, loaded.outcome)
+        strength = _with_outcome(table, loaded.named.outcome if loaded.named else None)
         for name, value in zip(table.names, strength.tolist(), strict=True):
             columns[name]["outcome_correlation"] = value if value == value else None
             columns[name]["higher_level"] = higher.get(name)
@@ -139,8 +139,9 @@ def _columns(loaded: Loaded, spec: ProfileSpec) -> dict[str, dict[str, Any]]:
         }
     for name, fields in columns.items():
         fields |= {"role": roles.get(name, "excluded"), "reason": reasons.get(name)}
-    if (outcome := loaded.outcome) is not None:
-        commonest = Counter(loaded.target_levels).most_common(_MOST_LEVELS)
+    if loaded.named:
+        outcome = loaded.named.outcome
+        commonest = Counter(loaded.named.levels).most_common(_MOST_LEVELS)
         columns[outcome.name] = {
             "kind": "numeric" if outcome.task is Task.REGRESSION else "categorical",
             "role": "target",
