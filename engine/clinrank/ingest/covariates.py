@@ -109,7 +109,7 @@ def _lack_of_smoothness(
     left = (x[2:] - x[1:-1]) / (x[2:] - x[:-2])
     squares = (means[1:-1] - left * means[:-2] - (1 - left) * means[2:]) ** 2
     weights = 1 / sizes[1:-1] + left**2 / sizes[:-2] + (1 - left) ** 2 / sizes[2:]
-    ratio = np.mean(squares / weights) / max(residuals @ residuals / freedom, 1e-300)
+    ratio = np.mean(squares / weights) / max(float(residuals @ residuals) / freedom, 1e-300)
     roughness = np.mean(squares / (1 + left**2 + (1 - left) ** 2)) / means.var(ddof=1)
     # Neighbouring departures overlap, which halves their degrees of freedom.
     return float(fdtrc(max(len(squares) / 2, 1), freedom, ratio)), float(roughness)

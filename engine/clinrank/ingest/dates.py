@@ -7,7 +7,6 @@ import polars as pl
 
 from clinrank.core.arrays import Floats
 from clinrank.core.errors import InputError
-from clinrank.ingest.text import Conversion, Text
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th|\.)?", r"(?:1[89]|2[0-2]|99)\d\d"
@@ -57,13 +56,6 @@ def are_compact_dates(values: Floats) -> bool:
 def days_of_compact(values: Floats) -> Floats:
     text = pl.Series(values, nan_to_null=True).cast(pl.Int64, strict=False).cast(pl.String)
     return text.str.to_date("%Y%m%d", strict=False).to_physical().cast(pl.Float64).to_numpy()
-
-
-def to_days(text: Text) -> Conversion:
-    """Return a column of dates as days since 1970."""
-    days, day_first = days_of(text.name, text.labels, text.recipe.day_first)
-    unreadable = np.isnan(days) & np.array([label != "" for label in text.labels])
-    return Conversion(text.recipe.but(day_first=day_first), days, text.unreadable(unreadable))
 
 
 def days_of(name: str, labels: list[str], day_first: bool | None) -> tuple[Floats, bool | None]:

@@ -205,7 +205,7 @@ def _with_heaps(x: Floats, codes: list[float], doubtful: list[float]) -> FarValu
     heaps = []
     for sign in (1, -1):
         x = x if sign > 0 else -x[::-1]
-        coded = np.count_nonzero(np.isin(x, [sign * code for code in doubtful if sign * code > 0]))
+        coded = int(np.isin(x, [sign * code for code in doubtful if sign * code > 0]).sum())
         while size := max(_heap_size(x), coded * (coded >= MIN_PATIENTS)):
             ends = np.sort(sign * x[[-size, -1]]) + 0.0
             # The ends of a range are shown, so they must not be one patient's exact values.

@@ -136,7 +136,7 @@ def rare_flags(columns: list[pl.Series]) -> Flags | None:
     """Return the complete 0/1 columns that are mostly 0, if as floats they would take much room."""
     if not columns or len(columns) * (rows := len(columns[0])) < _LARGE_CELLS:
         return None
-    found = {}
+    found: dict[str, Ints] = {}
     for column in columns:
         plain = column.dtype.is_numeric() or column.dtype == pl.Boolean
         if plain and not column.has_nulls() and np.isin(column[:200].to_numpy(), (0, 1)).all():
@@ -168,5 +168,5 @@ def joined(parts: Iterable[Flags | None]) -> Flags | None:
 def _parts(indices: Ints, lengths: Ints) -> tuple[np.ndarray, Ints, Ints]:
     """Return the arrays of a compressed sparse matrix, with the narrowest indices that fit."""
     index = np.int32 if len(indices) < 2**31 else np.int64
-    ends = np.concatenate([[0], np.cumsum(lengths)]).astype(index)
+    ends = np.cumsum(np.append(0, lengths), dtype=index)
     return np.ones(len(indices), bool), indices.astype(index, copy=False), ends

@@ -17,7 +17,7 @@ from clinrank.ingest import corrections, dates, flags
 from clinrank.ingest.finding import Finding
 from clinrank.ingest.labels import infer_levels, to_opaque
 from clinrank.ingest.matrix import Matrix, columns_of
-from clinrank.ingest.measurements import Numbers, file_mark, shared_prefix
+from clinrank.ingest.measurements import Numbers, file_mark, shared_prefix, to_days
 from clinrank.ingest.names import KEY_HINTS, Hint, hints_of
 from clinrank.ingest.numbers import parse_number
 from clinrank.ingest.recipe import ColumnRecipe, ListedCode, Mark
@@ -257,7 +257,7 @@ class _Inference:
             text = replace(
                 text, recipe=text.recipe.but(date=True, day_first=self.spec.read.day_first)
             )
-            return dates.to_days(text) if name in self.needed else to_opaque(text)
+            return to_days(text) if name in self.needed else to_opaque(text)
         labelled = name in self.as_labels or hint in (*KEY_HINTS, Hint.OTHER_ID, Hint.CODE)
         labelled &= name not in self.as_numbers and hint is not Hint.ROW
         if not labelled and sample.counts and (numbers := self._convert_numbers(text, sample)):
@@ -300,7 +300,7 @@ class _Inference:
         """Return a flag for each code that enough rows list, and the flags' recipes."""
         blank, rows = self._blank_recipe(name), self.rows
         if isinstance(source, Text):
-            source, rows = source.spellings, source.codes
+            rows, source = source.codes, source.spellings
         codes, matrix = flags.split_lists(source, separator, blank, rows)
         sizes, taken = np.diff(matrix.indptr), set(self.cells.names)
         kept = [

@@ -1,4 +1,4 @@
-"""Decides whether a column of text holds numbers, and converts it."""
+"""Decides whether a column of text holds numbers, and converts numbers and dates."""
 
 import re
 from collections import Counter
@@ -12,6 +12,7 @@ from clinrank.core.arrays import Floats
 from clinrank.core.errors import InputError
 from clinrank.core.vocabulary import fold, means_no_number, words
 from clinrank.core.warnings import Topic, counted
+from clinrank.ingest.dates import days_of
 from clinrank.ingest.flags import find_separator
 from clinrank.ingest.names import is_measure
 from clinrank.ingest.numbers import Number, parse_number
@@ -197,6 +198,13 @@ def _read_plain(spellings: pl.Series, missing: tuple[str, ...]) -> tuple[Floats,
         for other in ",."
     )
     return with_point.to_numpy(writable=True), with_comma.to_numpy(writable=True)
+
+
+def to_days(text: Text) -> Conversion:
+    """Return a column of dates as days since 1970."""
+    days, day_first = days_of(text.name, text.labels, text.recipe.day_first)
+    unreadable = np.isnan(days) & np.array([label != "" for label in text.labels])
+    return Conversion(text.recipe.but(day_first=day_first), days, text.unreadable(unreadable))
 
 
 def file_mark(cells: Cells, given: Mark | None, fitted: Mark | None = None) -> Mark | None:

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from clinrank.core.vocabulary import words
+
 _WRITTEN = re.compile(
     r"(?P<limit>[<>]=?|=[<>]|[≤≥]|(?:less|greater|more) than|under|below|over|above)?\s*"
     r"(?:[~≈=']|ca?\.|ca\b|approx\.?|about|circa)?\s*"
@@ -19,11 +21,8 @@ _ACCOUNTING = re.compile(r"[$€£]? ?\(([$€£]?[\d., ]+%?)\)|([$€£]?[\d., 
 _OPEN_ENDED = re.compile(r"\+|\b(or|and) (older|more|over|above|greater)\b")
 _WITH_POINT = re.compile(r"\d*\.?\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?")
 _WITH_COMMA = re.compile(r"\d*,?\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
-_UNIT = re.compile(
-    r"[%€$£]|°\s?[cf]?|[kmμunp]?(g|l|mol|eq|iu|m|s)|[ck]m|dl|fl|u|lbs?|oz|in|ft|bpm|mm\s?hg|kpa|kcal"
-    r"|y|yo|(yr|year|month|week|day|hour|hr|min|minute|sec)s?|eur|usd|gbp"
-    r"|(x?\s?10\S*|[a-zμ]*)\s?/\s?[a-zμ][\w./ ]*"
-)
+_PLAIN, _METRIC = ("|".join(map(re.escape, words(x))) for x in ("units.plain", "units.metric"))
+_UNIT = re.compile(rf"({_PLAIN})s?|[kmμunp]?({_METRIC})|(x?10.*|[a-zμ]*)/[a-zμ][\w./]*")
 # A laboratory's mark on a value outside its reference range.
 _ABNORMAL = re.compile(r"\(?(h|hh|ll|high|low)\)?|\(l\)|[*!↑↓]+")
 _BELOW = re.compile("[<≤]|less|under|below", re.IGNORECASE)
@@ -43,6 +42,18 @@ class Number(NamedTuple):
     padded: bool = False
     accounting: bool = False
 
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this number proves."""
+        return "," if math.isnan(self.with_point) else "." if math.isnan(self.with_comma) else None
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.mark is None and self.with_point != self.with_comma
+
+    def value(self, decimal: str) -> float:
+        return self.with_comma if (self.mark or decimal) == "," else self.with_point
+
 
 def parse_number(label: str) -> Number | None:
     """Return the number in a clean label, or None if the label is something else."""
@@ -58,7 +69,7 @@ def parse_number(label: str) -> Number | None:
     apart = not label[found.start("rest") - 1].isdigit()
     if not unit.strip("*") or (apart and _ABNORMAL.fullmatch(unit)):
         unit = ""
-    elif not _UNIT.fullmatch(unit) or open_ends > 1:
+    elif not _UNIT.fullmatch(unit.replace(" ", "")):
         return None
     elif len(unit) == 1 and label[-2:].isupper() and " " not in label:
         return None  # It is a ward or a stage, such as `4M`.

@@ -17,7 +17,7 @@ from clinrank.ingest import dates, flags
 from clinrank.ingest.event_labels import non_answers
 from clinrank.ingest.labels import BLANK, NO, to_levels
 from clinrank.ingest.matrix import Matrix, columns_of
-from clinrank.ingest.measurements import Numbers, file_mark
+from clinrank.ingest.measurements import Numbers, file_mark, to_days
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.target import OutcomeRecipe, classes_of, rows_with_outcome
 from clinrank.ingest.text import Conversion, Text, as_strings, texts_of
@@ -69,7 +69,7 @@ def _convert(text: Text, cells: Cells, options: ReadOptions) -> Conversion:
         return found
     if recipe.date:
         day_first = recipe.day_first if options.day_first is None else options.day_first
-        return dates.to_days(replace(text, recipe=recipe.but(day_first=day_first)))
+        return to_days(replace(text, recipe=recipe.but(day_first=day_first)))
     numbers = Numbers(text, recipe.unit)
     if len(numbers.words) > max(numbers.count, 1):
         detail = (

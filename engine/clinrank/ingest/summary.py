@@ -21,7 +21,7 @@ class Summary(NamedTuple):
     def refresh(self, values: Floats, position: int) -> None:
         """Take one column's figures again, after its values have changed."""
         for mine, new in zip(self, summarise(values[position : position + 1]), strict=True):
-            mine[position] = new[0]  # type: ignore[index]
+            mine[position] = new[0]
 
 
 def summarise(values: Floats) -> Summary:

@@ -271,7 +271,7 @@ def _labelled(typed: Typed, position: int, spec: ReadingSpec) -> Labelled | None
 def _is_count(target: Labelled) -> bool:
     """Tell whether ordered numbers thin out into values too rare to be classes."""
     sizes = np.array(list(target.sizes.values()))
-    thin = len(sizes) > 4 and 2 < np.count_nonzero(sizes >= MIN_PATIENTS) < len(sizes)
+    thin = len(sizes) > 4 and 2 < int(np.count_nonzero(sizes >= MIN_PATIENTS)) < len(sizes)
     return (
         thin
         and not non_answers(target.labels)

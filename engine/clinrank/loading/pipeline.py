@@ -80,7 +80,7 @@ def run_pipeline(
     """Return the loaded table. `apart` and `carry` are as `load` explains them."""
     typed, resolved, unshaped, facts = _read_and_type(source, spec, limits, [*apart, *carry])
     remarks = Remarks(facts.warnings, facts.reading.notes)
-    outcome = resolved and design.with_strata(typed, resolved.outcome, spec)
+    outcome = design.with_strata(typed, resolved.outcome, spec) if resolved else None
     rows = resolved.rows if resolved else np.arange(typed.rows)
 
     with progress.stage("screening the columns", 0.85, 1.0):

@@ -121,9 +121,9 @@ def profile_with(source: Source, spec: ProfileSpec, limits: Limits) -> ProfileRe
 def _columns(loaded: Loaded, spec: ProfileSpec) -> dict[str, dict[str, Any]]:
     typed, features = loaded.typed, set(loaded.features)
     reasons = {column.name: column.reason for column in loaded.facts.set_aside}
-    roles: dict[str | None, str] = dict.fromkeys(spec.adjust_for, "covariate")
-    roles |= dict.fromkeys(spec.group_columns, "group") | {spec.strata: "strata"}
-    roles |= dict.fromkeys(features, "feature") | dict.fromkeys(reasons, "set_aside")
+    roles = dict.fromkeys(spec.adjust_for, "covariate")
+    roles |= dict.fromkeys(spec.group_columns, "group") | {spec.strata or "": "strata"}
+    roles |= dict.fromkeys(features, "feature") | dict.fromkeys(list(reasons), "set_aside")
     flag = {"kind": "numeric", "missing": 0, "distinct": 2}
     # A flag that has no role may be named for a code that too few patients share.
     columns = {name: {**flag} for name in typed.flag_names if name in roles}
@@ -200,8 +200,8 @@ def _most_telling(table: Table, strength: Floats) -> list[int]:
 def _pairs(table: Table, higher: dict[str, str]) -> list[Correlation]:
     if table.width < 2:
         return []
-    first, second = np.triu_indices(table.width, 1)
-    values = associations(*[table.values, table.level_counts] * 2)[first, second]
+    (first, second), levels = np.triu_indices(table.width, 1), table.level_counts
+    values = associations(table.values, levels, table.values, levels)[first, second]
     strongest = np.argsort(-np.abs(values).round(9), kind="stable")[:_MOST_PAIRS]
     pairs = ((table.names[first[at]], table.names[second[at]], values[at]) for at in strongest)
     return [
