@@ -1,7 +1,7 @@
 """A ranking job, from its table to its result."""
 
 from collections.abc import Iterable
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,11 @@ def rank_with(source: Any, spec: RankSpec, limits: Limits) -> tuple[RankResult, 
     with progress.stage("describing features", 0.9, 1.0):
         result = _result(dataset, ranking, spec, selection, resampled, budget.described)
         selection.panel = result.panel.model if result.panel else None
-        return result, selection.reading(dataset)
+        selection = selection.reading(dataset)
+        result.summaries = result.summaries or dict(
+            islice(selection.summaries.items(), _MOST_SUMMARISED)
+        )
+        return result, selection
 
 
 def _result(
@@ -73,7 +77,9 @@ def _result(
     elif spec.bootstraps:
         message = "Stability is not given, since half of the patients are too few to rank on."
         warnings.append(Notice(code="stability_unavailable", message=message))
+    # A job that is too hurried to describe any feature shows only its selection's summaries.
     summarised = list(dict.fromkeys(choice.positions.tolist() + order))[:_MOST_SUMMARISED]
+    summaries = summarise_columns(dataset.table, dataset.outcome, summarised) if described else {}
     return RankResult(
         **dict(dataset.report) | {"warnings": warnings},
         methods=spec.methods,
@@ -91,7 +97,7 @@ def _result(
             if scores.details
         },
         cutoff_curve=choice.curve,
-        summaries=summarise_columns(dataset.table, dataset.outcome, summarised),
+        summaries=summaries,
     )
 
 

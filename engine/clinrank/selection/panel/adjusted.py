@@ -32,84 +32,83 @@ class _Contrast(NamedTuple):
     step: float | None = None
 
 
+class _Estimate(NamedTuple):
+    """A contrast's effect on the scale of the model's score."""
+
+    value: float
+    error: float
+    contrast: _Contrast
+    # How it weights the responses, of which only unordered classes have several.
+    mixture: Floats
+
+
 def adjusted_effects(regression: Regression, names: list[str]) -> dict[str, Adjusted]:
     """Return the effect of each of these columns, for the contrast that shows it best."""
-    columns = {f.column.name: f.column for term in regression.terms for f in term.factors}
-    wanted = set(names)
-    fixed = [k for k, term in enumerate(regression.terms) if term.is_covariate]
-    design, likelihood = regression.design, regression.likelihood
-    baseline = glm.fit(
-        likelihood.family,
-        likelihood.within(design[fixed]),
-        ridge=regression.ridge[fixed],
-        tolerance=1e-3,
-    )
-    found = (
-        (name, _adjusted(regression, column, baseline.derivatives))
-        for name, column in columns.items()
-        if name in wanted
-    )
-    return {name: adjusted for name, adjusted in found if adjusted is not None}
+    terms, likelihood = regression.terms, regression.likelihood
+    fixed = [k for k, term in enumerate(terms) if term.is_covariate]
+    covariates = likelihood.within(regression.design[fixed])
+    without = glm.fit(likelihood.family, covariates, ridge=regression.ridge[fixed], tolerance=1e-3)
+    # A term's sum of the residuals without the panel has the sign of its crude effect.
+    crude = regression.design @ likelihood.within(np.atleast_2d(without.derivatives.gradient)).T
+    slopes, found = regression.fit.coefficients.reshape(crude.shape), {}
+    for name in names:
+        own = [
+            k for k, term in enumerate(terms) if any(f.column.name == name for f in term.factors)
+        ]
+        alone = [k for k in own if len(terms[k].factors) == 1]
+        if (estimate := _clearest(regression, name, alone or own[:1], slopes)) is None:
+            continue
+        effect, mixture = _effect(regression, estimate), estimate.mixture
+        is_reversed = (slopes[alone] @ mixture) @ (crude[alone] @ mixture) < 0
+        found[name] = Adjusted(effect, _reversal(name, effect, estimate) if is_reversed else None)
+    return found
 
 
-def _adjusted(
-    regression: Regression, column: ColumnFunctions, baseline: glm.Derivatives
-) -> Adjusted | None:
-    terms, coefficients = regression.terms, regression.fit.coefficients.ravel()
-    own = [k for k, term in enumerate(terms) if any(f.column is column for f in term.factors)]
-    alone = [k for k in own if len(terms[k].factors) == 1]
-    # A partner is held at its mean, where the product is 0, unless the product is all there is.
-    used, where, scale = alone or own[:1], "", 1.0
-    factors = [next(f for f in terms[k].factors if f.column is column) for k in used]
-    if not alone:
-        partner = next(f for f in terms[used[0]].factors if f.column is not column)
-        places = _places(partner.column)
-        heights = partner.at(places)
-        place = int(np.abs(heights).round(9)[::-1].argmax())
-        scale = heights[::-1][place]
-        where = f", where {partner.column.name} is {partner.column.in_words(places[::-1][place])}"
+def _clearest(
+    regression: Regression, name: str, used: list[int], slopes: Floats
+) -> _Estimate | None:
+    """Return the clearest effect of a column through the terms `used`."""
+    everything = [factor for k in used for factor in regression.terms[k].factors]
+    factors = [factor for factor in everything if factor.column.name == name]
+    # A product is used only if the column has no term of its own. Its partner is then held where
+    # the product is largest. Otherwise a partner is at its mean, where a product is 0.
+    where, scale = "", 1.0
+    for partner in (factor for factor in everything if factor.column.name != name):
+        places = _places(partner.column)[::-1]
+        place = places[[np.abs(partner.at(places)).round(9).argmax()]]
+        scale = partner.at(place)[0]
+        where = f", where {partner.column.name} is {partner.column.in_words(place[0])}"
 
-    best = None
-    for contrast in _contrasts(column, factors, coefficients.reshape(len(terms), -1)[used]):
-        change = np.zeros(len(terms))
+    best, best_z, column = None, 0.0, factors[0].column
+    for contrast in _contrasts(column, factors, slopes[used]):
+        change = np.zeros(len(slopes))
         change[used] = [scale * np.subtract(*f.at(np.array(contrast.values))) for f in factors]
+        to_beat = best_z * (1 if column.labels else _CLEARER)
         for of_class, mixture in _classes(regression):
-            weights = np.kron(change, mixture)
-            error = np.sqrt(max(weights @ regression.covariance @ weights, 0))
-            size = abs(weights @ coefficients) / error if error > 0 else 0.0
-            margin = 1 + 1e-9 if column.labels or (best and best[1] is contrast) else _CLEARER
-            if size > 0 and (best is None or size > best[0] * margin):
-                best = size, contrast, of_class, change, mixture, error
-    if best is None:
-        return None
-    _, contrast, of_class, change, mixture, error = best
-    estimate = np.kron(change, mixture) @ coefficients
-    words, measure = contrast.words + where + of_class, _measure(regression)
-    numbers = estimate + np.array([0, -Z_95, Z_95]) * error
-    if measure != "mean_difference":
-        numbers = np.exp(numbers.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
-    value, low, high = numbers.tolist()
-    effect = Effect(
-        measure=measure, value=value, ci_low=low, ci_high=high, contrast=words, step=contrast.step
-    )
-    if not alone:
-        return Adjusted(effect, None)
+            weights = np.outer(change, mixture).ravel()
+            value, error = weights @ slopes.ravel(), regression.error_of(weights)
+            if error > 0 and (z := abs(value) / error) > to_beat + 1e-9:
+                worded = contrast._replace(words=contrast.words + where + of_class)
+                best, best_z, to_beat = _Estimate(value, error, worded, mixture), z, z
+    return best
 
-    # One Newton step from the model without the panel gives the sign of the crude effect.
-    values = regression.likelihood.within(glm.dense(regression.design[alone]))
-    values = values - values.mean(axis=1, keepdims=True)
-    information = baseline.information(values) + np.diag(
-        regression.ridge[alone].repeat(len(mixture))
-    )
-    crude = glm.solve(information, (values @ baseline.gradient.T).ravel())
-    if np.kron(change[alone], mixture) @ crude * estimate >= 0:
-        return Adjusted(effect, None)
-    what = "values" if measure == "mean_difference" else "risk"
-    before, after = ("lower", "higher") if estimate > 0 else ("higher", "lower")
-    return Adjusted(
-        effect,
-        f"The effect of {column.name!r} ({words}) is reversed by the other columns: alone it goes "
-        f"with {before} {what}, but among patients who are otherwise alike with {after} {what}.",
+
+def _effect(regression: Regression, estimate: _Estimate) -> Effect:
+    numbers = estimate.value + np.array([0, -Z_95, Z_95]) * estimate.error
+    measure: Measure = "mean_difference"
+    if regression.outcome.classes:
+        measure = "odds_ratio" if regression.outcome.time is None else "hazard_ratio"
+        numbers = np.exp(numbers.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
+    (value, low, high), (words, _, step) = numbers.tolist(), estimate.contrast
+    return Effect(measure=measure, value=value, ci_low=low, ci_high=high, contrast=words, step=step)
+
+
+def _reversal(name: str, effect: Effect, estimate: _Estimate) -> str:
+    what = "values" if effect.measure == "mean_difference" else "risk"
+    before, after = ("lower", "higher") if estimate.value > 0 else ("higher", "lower")
+    return (
+        f"The effect of {name!r} ({effect.contrast}) is reversed by the other columns: alone it "
+        f"goes with {before} {what}, but among patients who are otherwise alike with {after} {what}."
     )
 
 
@@ -172,9 +171,3 @@ def _classes(regression: Regression) -> list[tuple[str, Floats]]:
         )
         if size >= MIN_PATIENTS
     ]
-
-
-def _measure(regression: Regression) -> Measure:
-    if regression.outcome.time is not None:
-        return "hazard_ratio"
-    return "odds_ratio" if regression.outcome.classes else "mean_difference"

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from clinrank.core.arrays import Floats
-from clinrank.selection.panel.posterior import Posterior, Visit, first_best
+from clinrank.selection.panel.posterior import GREATEST_ODDS, Posterior, Visit, first_best
 from clinrank.selection.panel.search import Search
 
 _WALK = 300
@@ -129,11 +129,13 @@ def _likely_model(
 def _probability_of_kept(
     posterior: Posterior, model: list[int], column: int, incidence: Floats
 ) -> float:
-    """Return the probability that a kept column adds to the others, from even odds."""
+    """Return the probability that a kept column adds to the others, as if it had not been kept."""
     rest = [term for term in model if not incidence[term, column]]
     factors = posterior.quadratic.log_bayes_factors(rest, posterior.information[rest])[-1]
     own = incidence[:, column] > 0
-    return float(expit(logsumexp(factors[own] + posterior.prior.log_priors[own])))
+    return float(
+        expit(logsumexp(factors[own] + posterior.prior.log_priors[own]) + np.log(GREATEST_ODDS))
+    )
 
 
 def _inclusion(visit: Visit, incidence: Floats) -> Floats:

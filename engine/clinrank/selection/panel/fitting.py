@@ -8,7 +8,7 @@ import numpy as np
 from clinrank.core import threads
 from clinrank.core.arrays import Bools, Ints
 from clinrank.core.outcome import Outcome, Task
-from clinrank.core.sampling import content_order
+from clinrank.core.sampling import shuffled_rows
 from clinrank.core.table import Table
 from clinrank.selection.panel.core import Core, core_of
 from clinrank.selection.panel.likelihood import Likelihood
@@ -35,8 +35,8 @@ class FittedPanel:
 
     @cached_property
     def rows(self) -> Ints:
-        """The rows that the search reads, in an order that only their content decides."""
-        return _searched_rows(self.table, self.outcome)
+        """The rows that the search reads, in an order that only their content and the seed decide."""
+        return _searched_rows(self.table, self.outcome, self.seed)
 
     @cached_property
     def _searched(self) -> tuple[Table, Outcome]:
@@ -87,9 +87,9 @@ def panel_cost(table: Table, outcome: Outcome) -> float:
     return one * (FOLDS + 1 if table.rows <= 5_000 else 2) * max(outcome.classes / 2, 1)
 
 
-def _searched_rows(table: Table, outcome: Outcome) -> Ints:
+def _searched_rows(table: Table, outcome: Outcome, seed: int) -> Ints:
     """Return all rows, or of a huge table a sample that thins the commonest classes first."""
-    order = content_order(table, outcome)
+    order = shuffled_rows(table, outcome, seed)
     most = max(_SEARCHED_CELLS // max(len(table.dense), 1), _FEWEST_SEARCHED_ROWS)
     small_strata = outcome.strata is not None and table.rows < _SMALL_STRATUM * outcome.strata.max()
     if table.rows <= most or small_strata:

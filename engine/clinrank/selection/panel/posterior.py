@@ -17,7 +17,7 @@ from clinrank.core.arrays import Bools, Floats, Ints
 _FIRST_COLUMN = 3.0
 _FURTHER_COLUMN = 2.5
 # However few columns are left, the prior odds of any one are at most these.
-_GREATEST_ODDS = 0.4
+GREATEST_ODDS = 0.4
 # The prior odds of a further term for a column that is already in.
 _FURTHER_TERM = 0.1
 # In log odds. It is more than any term can cost, so a kept column is in every likely model.
@@ -37,7 +37,7 @@ def size_prior(width: int) -> Floats:
     """
     sizes = np.arange(2 * MOST_TERMS + 8)
     odds = np.where(sizes == 0, _FIRST_COLUMN, _FURTHER_COLUMN) * (sizes + 1)
-    odds = np.minimum(odds / np.maximum(width - sizes, 1), _GREATEST_ODDS)
+    odds = np.minimum(odds / np.maximum(width - sizes, 1), GREATEST_ODDS)
     # A column's first term is not a further one, so it is given that price back.
     return np.append(0.0, np.log(odds / _FURTHER_TERM).cumsum())
 

@@ -118,10 +118,12 @@ def path_to(
     reference by weighted least squares, and predict for these `rows` at each size."""
     dictionary, expansion = search.dictionary, search.expansion
     core = search.columns
-    outside = np.flatnonzero(~np.isin(dictionary.plain.columns[0], core))
+    # A core column brings its plain terms too, or its twin would be taken in for their sake.
+    is_core = np.isin(dictionary.plain.columns[0], core)
+    inside, outside = np.union1d(search.terms, np.flatnonzero(is_core)), np.flatnonzero(~is_core)
     count = int(np.clip(np.sqrt(_CANDIDATE_OPERATIONS / dictionary.rows), *_CANDIDATES))
     candidates = outside[np.argsort(-reference.importance[outside], kind="stable")[:count]]
-    terms = np.concatenate([search.terms, candidates]).astype(np.int64)
+    terms = np.concatenate([inside, candidates]).astype(np.int64)
     fixed = np.concatenate([np.ones((1, dictionary.rows)), covariates])
     design = stacked(fixed, dictionary.values(terms))
     weight = search.sample.spread(expansion.weight[None], dictionary.rows)[0]
@@ -130,7 +132,7 @@ def path_to(
     sweep = _Sweep(gram(lambda *parts: glm.gram(parts[0], weight, *parts[1:]), design), products)
     sweep.add(range(len(fixed)))
     first, second = dictionary.columns[:, terms]
-    in_core, held = np.arange(len(terms)) < len(search.terms), np.zeros(dictionary.width, bool)
+    in_core, held = np.arange(len(terms)) < len(inside), np.zeros(dictionary.width, bool)
     columns: list[int] = []
     coefficients = [sweep.coefficients()]
     while len(columns) < len(core) + most:

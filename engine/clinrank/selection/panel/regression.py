@@ -1,7 +1,7 @@
 """The panel's final regression: its stored model, and each core column's adjusted effect."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,15 @@ from clinrank.selection.panel.functions import ColumnFunctions, Function
 from clinrank.selection.panel.likelihood import Likelihood
 from clinrank.selection.panel.model import AdditiveScore, Interaction, Link, PanelModel
 from clinrank.selection.panel.ordinal import ProportionalOdds
-from clinrank.selection.panel.terms import Dictionary, Heap, Levels, Line, Product, scale_of
+from clinrank.selection.panel.terms import (
+    Dictionary,
+    Heap,
+    Levels,
+    Line,
+    Product,
+    as_sparse,
+    scale_of,
+)
 from clinrank.stats import glm
 
 # Prior standard deviations for a standardised term. The core's barely shrinks an effect, but
@@ -53,9 +61,9 @@ class Regression:
 
     @cached_property
     def design(self) -> glm.Matrix:
-        rows = (np.prod([factor.at() for factor in term.factors], axis=0) for term in self.terms)
+        rows = (reduce(np.multiply, map(Factor.at, term.factors)) for term in self.terms)
         if self.is_sparse and self.terms:
-            return sparse.vstack([sparse.csr_array(row[None]) for row in rows], format="csr")
+            return sparse.vstack([as_sparse(row[None]) for row in rows], format="csr")
         return np.array(list(rows)).reshape(len(self.terms), len(self.outcome.y))
 
     @cached_property
@@ -73,12 +81,19 @@ class Regression:
         design = self.likelihood.within(self.design)
         return glm.fit(self.likelihood.family, design, ridge=self.ridge, tolerance=_TOLERANCE)
 
+    def error_of(self, weights: Floats) -> float:
+        """Return the standard error of this weighted sum of the coefficients."""
+        return float(np.sqrt(max(0, *(weights @ one @ weights for one in self._covariances))))
+
     @cached_property
-    def covariance(self) -> Floats:
-        """The coefficients' covariance, which is cluster-robust if patients repeat."""
-        if self.outcome.groups is None:
-            return self.fit.covariance
-        return self.fit.robust_covariance(self.outcome.groups)
+    def _covariances(self) -> list[Floats]:
+        """The covariance is cluster-robust if patients repeat. A quantity often varies more where
+        it is higher, so it gets the larger of the robust and the usual variance."""
+        if self.outcome.groups is not None:
+            return [self.fit.robust_covariance(self.outcome.groups)]
+        if self.outcome.target is Target.CONTINUOUS and not self.is_sparse:
+            return [self.fit.robust_covariance(), self.fit.covariance]
+        return [self.fit.covariance]
 
     def model(self, fills: dict[str, float | str], horizon: float | None) -> PanelModel:
         """Return the model to store. It has no term for a stratum, so it is for an average one."""
@@ -153,28 +168,33 @@ def final_regression(
     for position, column in made.items():
         column.values = table.column(position)
 
+    has_support = len(columns) > len(np.unique(dictionary.columns[:, core_terms]))
+
     def factor(term: int) -> Factor:
         column = made[int(dictionary.columns[0, term])]
         return Factor(column, column.of(dictionary.form(term)))
 
     terms = []
     for position, column in made.items():
-        own = [term for term in core_terms if dictionary.columns[0, term] == position]
-        forms = [dictionary.form(term) for term in own]
-        is_core = (dictionary.columns[:, core_terms] == position).any()
-        if not is_core:
-            own = np.flatnonzero(dictionary.plain.columns[0] == position).tolist()
-            forms = [dictionary.form(term) for term in own]
-        deviation = _CORE if is_core else _SUPPORT
-        for term, form in zip(own, forms, strict=True):
-            if isinstance(form, Product):
-                terms.append(Term(tuple(_centred(factor(part)) for part in form), deviation))
-            elif is_core or not isinstance(form, Levels):
-                terms.append(Term((factor(term),), deviation))
-        # Every level of a category gets a value, though the search needed only some apart.
-        several = not is_core or (column.labels and len(column.levels()) > 1)
-        if several and any(isinstance(form, Levels) for form in forms):
+        own = {t: dictionary.form(t) for t in core_terms if dictionary.columns[0, t] == position}
+        for term, form in own.items():
+            parts = (
+                [_centred(factor(t)) for t in form] if isinstance(form, Product) else [factor(term)]
+            )
+            terms.append(Term(tuple(parts), _CORE))
+        # The other plain terms are shrunk. Without support, the search has found that they add
+        # nothing, and they only serve to give each level of a category its own value.
+        kinds = {type(form) for form in own.values()}
+        if Levels in kinds and len(column.levels()) == 1:
+            continue
+        if column.labels and (has_support or Levels in kinds):
             terms += [Term((Factor(column, level),), _SUPPORT) for level in column.levels()]
+        for term in (
+            np.flatnonzero(dictionary.plain.columns[0] == position).tolist() if has_support else ()
+        ):
+            kind = type(dictionary.form(term))
+            if kind is not Levels and term not in own and not (kind is Line and Line in kinds):
+                terms.append(Term((factor(term),), _SUPPORT))
 
     strata = outcome.strata if outcome.covariates is None else adjustment_for(outcome).strata
     terms += _covariate_terms(outcome, strata)

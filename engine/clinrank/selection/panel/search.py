@@ -118,7 +118,9 @@ class Search:
         odds = quadratic.log_bayes_factors(self.terms, products) + self.prior.odds(self.terms)
         odds[:, self.terms] = -np.inf
         # A replacement is judged against the best one, as the scan leaves out the covariates.
+        # The best ones are kept from tying, since position, and so name, would break a tie.
         odds[:-1] -= odds[:-1].max(axis=1, keepdims=True, initial=-1e300)
+        odds[:-1] -= np.arange(size)[:, None] / 100
         useful = _SHORTLISTED_FOR_A_COLUMN * self.dictionary.width * self.thorough
         length = int(np.clip(min(np.sqrt(_SHORTLIST_OPERATIONS / rows), useful), *_SHORTLIST))
         best = _varied_best(odds.max(axis=0), self.dictionary.columns[0], length + size)

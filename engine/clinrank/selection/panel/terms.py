@@ -265,7 +265,7 @@ class Dictionary:
             if len(own):
                 parts.append((own, block.values(terms[own] - start)))
         if self.prefers_sparse and any(sparse.issparse(part) for _, part in parts):
-            stacked = sparse.vstack([sparse.csr_array(part) for _, part in parts], format="csr")
+            stacked = sparse.vstack([as_sparse(part) for _, part in parts], format="csr")
             return stacked[np.concatenate([own for own, _ in parts]).argsort()]
         values = np.empty((len(terms), self.rows), np.float32)
         for own, part in parts:
@@ -298,11 +298,21 @@ def dictionary_of(table: Table, outcome: Outcome) -> Dictionary:
     return replace(dictionary, whole=MatrixBlock(dictionary.columns, priors, matrix, ()))
 
 
+def as_sparse(matrix: Matrix) -> Matrix:
+    """Return a matrix as a sparse one, several times as quickly as SciPy's own conversion."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix
+    stored = matrix != 0
+    rows = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)[stored]
+    starts = np.cumsum([0, *np.count_nonzero(stored, axis=1)], dtype=np.int32)
+    return sparse.csr_array((matrix[stored], rows, starts), matrix.shape)
+
+
 def stacked(first: Floats, second: Matrix) -> Matrix:
     """Return dense terms above others, in double precision, and sparse if those others are."""
     if isinstance(second, np.ndarray):
         return np.concatenate([first, second], dtype=np.float64)
-    return sparse.vstack([sparse.csr_array(first), second], "csr", np.float64)
+    return sparse.vstack([as_sparse(first), second], "csr", np.float64)
 
 
 def scale_of(deviation: Floats, span: Floats | float) -> Floats:
