@@ -11,7 +11,7 @@ from clinrank.core.limits import Limits
 from clinrank.ingest import flags
 from clinrank.io.options import ReadOptions
 from clinrank.loading.new_table import load_as
-from tests.ingest.helpers import cohort, column, loaded, reasons, said, with_column
+from tests.ingest.helpers import cohort, column, loaded, reasons, said, warned, with_column
 
 CODES = ["E11.9", "I10", "I50.9", "J44", "N18.3"]
 
@@ -73,6 +73,7 @@ def test_the_spec_can_name_a_list_or_its_flags():
     assert loaded(frame, "y", exclude="x").table.names == ["marker"]
     assert loaded(frame, "y", features="x").table.width == len(CODES)
     assert loaded(frame, "y", features="x=I*").table.names == ["x=I10", "x=I50.9"]
+    assert warned(loaded(frame, "y", exclude="x=I1O"), "unused_feature") == ["x=I1O"]
     adjusted = loaded(frame, "y", adjust_for="x=I10", exclude="x=J44")
     assert (adjusted.outcome.covariates.names, adjusted.table.width) == (["x=I10"], 4)
 

@@ -25,7 +25,7 @@ def read(cells, repeats=10, **options):
         (["(2.5)", "2.5-", "$(1,200.50)", "4.25"], [-2.5, -2.5, -1200.5, 4.25]),
         (["age: 66", "age: 7", "age: NA", "age: unknown"], [66, 7, None, None]),
         (["85+ years", "60 years", "1 year", "85 years and over"], [85, 60, 1, 85]),
-        (["1", "2", "[Awaiting review]", "NASK", "NI", "MSK"], [1, 2, *[None] * 4]),
+        (["1", "2", "[Awaiting review]", "<Pending>", "NI", "MSK"], [1, 2, *[None] * 4]),
         (["12 %", "7.5%", "9"], [12, 7.5, 9]),
         (["$1,200.50", "$15", "$7"], [1200.5, 15, 7]),
         (["5.1 mmol/L", "4.2 mmol/l", "3 mmol/L"], [5.1, 4.2, 3]),

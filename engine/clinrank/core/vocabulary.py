@@ -8,7 +8,7 @@ from importlib import resources
 _SECTIONS = tomllib.loads((resources.files(__package__) / "vocabulary.toml").read_text("utf-8"))
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _WRAPPED = re.compile(r"""=?"([^"]*)"|'([^']*)'""")
-_BRACKETED = re.compile(r"\[[^\d\]]+\]|\([^\d)]{3,}\)")
+_BRACKETED = re.compile(r"\[[^\d\]]+\]|<[^\d>]+>|\([^\d)]{3,}\)")
 
 
 def clean(text: str) -> str:

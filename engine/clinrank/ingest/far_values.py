@@ -232,7 +232,7 @@ def _heap_size(x: Floats) -> int:
     if any(abs(value) > 9 and abs(value) in _CODES for value in heap.tolist()):
         far = len(body) > 3 and gap >= span / 2
     else:
-        far = len(body) > _FEWEST_OTHERS and gap >= 2 * span
+        far = len(body) > _FEWEST_OTHERS and gap >= (0.8 if len(heap) == 1 else 2) * span
     tight = np.ptp(heap) <= gap / (4 if len(heap) <= _FEWEST_OTHERS else 10) or len(heap) <= 3
     lesser = 2 * len(heap) < len(body) or (np.ptp(heap) < span and 2 * start > len(x))
     return len(x) - start if far and tight and lesser else 0

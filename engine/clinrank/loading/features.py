@@ -23,17 +23,17 @@ def left_out(typed: Typed, spec: ReadingSpec, remarks: Remarks) -> set[str]:
     """Return the columns that the spec reserves, or does not list under `features`."""
     names = {*typed.names, *typed.flag_names}
     reserved = names.intersection(spec.reserved_columns())
+    # The header was checked, but a flag's rare code may truly be absent from this extract.
+    known = {*names, *typed.notes, spec.target or "", spec.time or "", spec.entry or ""}
+    named = {*spec.exclude, *spec.include, *spec.categorical, *spec.numeric, *spec.features} - known
+    patterns = {x for x in named if "*" in x and x in spec.features}
+    if unused := named - {x for x in patterns if any(map(matcher((x,)), known))}:
+        message = f"The spec names {listed(map(repr, sorted(unused)))}, which no column matches."
+        remarks.warn("unused_feature", message, unused)
     if not spec.features:
         return reserved
     # The name of a column of lists stands for all of its flags.
     sources = {x: recipe.listed.column for x, recipe in typed.flag_recipes.items() if recipe.listed}
-    known = {*names, *typed.notes, *spec.reserved_columns()}
-    if unused := [
-        x for x in spec.features if x not in known and not any(map(matcher((x,)), known))
-    ]:
-        remarks.warn(
-            "unused_feature", f"No column matches {listed(map(repr, unused))} in `features`."
-        )
     allowed = {x for x in known if spec.allows(x) or (x in sources and spec.allows(sources[x]))}
     return reserved | (known - allowed)
 

@@ -1,1 +1,0 @@
-from tests.ingest.helpers import *  # noqa: F403
