@@ -112,7 +112,8 @@ class _FormReader:
         self._name = _decoded(options[b"name"])
         if self._name in self._form:
             raise InputError("repeated_field", "Each form field may be sent only once.")
-        content = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=self._settings.scratch_dir)  # noqa: SIM115
+        folder = str(self._settings.scratch_dir)
+        content = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
         self._files.callback(_discard, content)
         file_name = "".join(filter(str.isprintable, _decoded(options.get(b"filename", b""))[-200:]))
         self._form[self._name] = Field(cast(BinaryIO, content), file_name or None)

@@ -22,8 +22,9 @@ def create_engine(url: sa.URL, timeout: float, **pool: Any) -> sa.Engine:
     class Connection(psycopg.Connection):
         def wait(self, *args: Any, **options: Any) -> Any:
             """Give up on a server that has stopped answering; libpq would wait for ever."""
+            options["timeout"] = timeout
             try:
-                return super().wait(*args, **options | {"timeout": timeout})
+                return super().wait(*args, **options)
             except psycopg.OperationalError as error:
                 if error.sqlstate is None:  # the server did not answer
                     self.close()
@@ -51,6 +52,9 @@ def _with_defaults(url: sa.URL, timeout: float) -> sa.URL:
     defaults = {"fallback_application_name": "clinrank"}
     if "PGCONNECT_TIMEOUT" not in os.environ:
         defaults["connect_timeout"] = f"{timeout:.0f}"
+    if socket := url.query.get("unix_sock"):  # as version 0.1.0 took it: FOLDER/.s.PGSQL.PORT
+        url = url.difference_update_query(["unix_sock"])
+        defaults["host"], _, defaults["port"] = str(socket).rpartition("/.s.PGSQL.")
     verifies = str(url.query.get("sslmode", os.environ.get("PGSSLMODE"))).startswith("verify")
     own_authority = "PGSSLROOTCERT" in os.environ or (Path.home() / ".postgresql/root.crt").exists()
     if verifies and not own_authority:

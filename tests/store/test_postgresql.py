@@ -92,6 +92,16 @@ def test_a_url_takes_libpqs_parameters(postgres, scheme):
     assert ask(url, "SHOW application_name") == "clinrank"
 
 
+def test_a_socket_is_named_in_libpqs_way_or_the_first_releases():
+    server = Postgres("fsync=off")
+    server.settings.append(f"unix_socket_directories={server.folder}")
+    with server:
+        socket = f"unix_sock={server.folder}/.s.PGSQL.{server.port}"
+        for query in (socket, f"host={server.folder}&port={server.port}"):
+            url = f"postgresql://clinrank@/postgres?{query}"
+            assert ask(url, "SELECT inet_client_addr() IS NULL")
+
+
 def test_a_read_outlasts_a_restart(postgres, tmp_path):
     with opened(postgres.new_database(), tmp_path) as store:
         postgres.stop()
