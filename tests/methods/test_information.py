@@ -95,7 +95,6 @@ def plain_search(relevance, criterion):
 def rounds(request, monkeypatch):
     if request.param == "lazy":
         monkeypatch.setattr("clinrank.methods.information.greedy._CELLS_IN_A_ROUND", 1)
-        monkeypatch.setattr("clinrank.methods.information.greedy._STEP_OVERHEAD", 0)
 
 
 @pytest.mark.parametrize("name", ["mrmr", "jmi", "cmim"])

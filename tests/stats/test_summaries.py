@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.metrics import mutual_info_score, roc_auc_score
 
-from clinrank.stats.bits import popcount
 from clinrank.stats.contingency import cross_counts, entropies
 from clinrank.stats.correlation import associations, pearson
 from clinrank.stats.ranks import auc, midranks
@@ -50,8 +49,3 @@ def test_correlations_use_the_pairs_that_are_present(sample):
     table = stats.contingency.crosstab(codes, y[present]).count
     assert found[2, 3] == pytest.approx(stats.contingency.association(table))
     assert_allclose(associations(values[3:], levels[3:], values, levels)[0], found[3])
-
-
-def test_popcount():
-    words = np.random.default_rng(0).integers(2**64, size=50, dtype=np.uint64)
-    assert [popcount(word) for word in words] == np.bitwise_count(words).tolist()

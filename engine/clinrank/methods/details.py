@@ -17,7 +17,7 @@ class Components(Result):
     """Principal components or common factors of the standardised columns."""
 
     eigenvalues: list[float]
-    """Of the correlation matrix, largest first: the scree plot. At most 200."""
+    """The correlation matrix's eigenvalues, largest first, for a scree plot. At most 200."""
     explained: list[float]
     """Each eigenvalue's share of the total variance."""
     ranked_by: int
@@ -27,7 +27,7 @@ class Components(Result):
     shares: list[float]
     """The share of the total variance that each of `names` accounts for."""
     loadings: list[Loading]
-    """Of the best-ranked columns. At most 200."""
+    """The loadings of the best-ranked columns. At most 200."""
 
 
 class Weight(Result):

@@ -32,10 +32,9 @@ class ComponentOptions(Spec):
 
 
 class Spectrum(NamedTuple):
-    """The positive eigenvalues, largest first, and ways to multiply by their eigenvectors."""
+    """The positive eigenvalues, largest first, and a way to multiply by their eigenvectors."""
 
     values: Floats
-    along: Callable[[Floats], Floats]  # the eigenvectors, transposed, times a matrix
     combined: Callable[[Floats], Floats]  # the eigenvectors times a matrix
 
     def vectors(self, count: int) -> Floats:
@@ -74,7 +73,7 @@ class Correlations:
         factors = self.weights * scale / np.sqrt(max(self.table.rows - 1, 1))
         if len(factors) <= self.table.rows:
             values, vectors = _eigen(self._gram * np.outer(factors, factors))
-            return Spectrum(values, partial(np.matmul, vectors.T), partial(np.matmul, vectors))
+            return Spectrum(values, partial(np.matmul, vectors))
         # The vectors of a wide table would be as large as it is, so they are never formed.
         terms, factors = design(self.table, True), factors[:, None]
 
@@ -84,11 +83,7 @@ class Correlations:
 
         values, by_row = _eigen(streamed_gram(fill, self.table.rows, len(terms), order="F"))
         by_row /= np.sqrt(values)
-        return Spectrum(
-            values,
-            lambda matrix: by_row.T @ ((matrix * factors).T @ terms).T,
-            lambda weights: terms @ (by_row @ weights) * factors,
-        )
+        return Spectrum(values, lambda weights: terms @ (by_row @ weights) * factors)
 
     @cached_property
     def spectrum(self) -> Spectrum:

@@ -1,15 +1,16 @@
 """Maximum-likelihood factor analysis, as R's `factanal` does it.
 
 For given uniquenesses the best loadings are eigenvectors, so only the logs of the uniquenesses
-are searched, by Newton steps that are solved with conjugate gradients.
+are searched, by L-BFGS-B.
 """
 
+import itertools
 from typing import Literal
 
 import numpy as np
 
 from clinrank.core import progress
-from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
 from clinrank.methods.components.eigenvectors import (
@@ -24,11 +25,10 @@ from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.methods.terms import gram_cost, in_content_order, serial_if_thin, term_count
 
-_LOWEST_LOG_UNIQUENESS = np.log(0.005)
-_CONVERGED = 1e-11
+_LOWEST_UNIQUENESS = 0.005
+_CONVERGED = 1e-7
 _EMPTY = 1e-6
-_MOST_STEPS = 200
-_MOST_DIRECTIONS = 50
+_MOST_STEPS = 500
 
 
 class FactorOptions(ComponentOptions):
@@ -37,51 +37,20 @@ class FactorOptions(ComponentOptions):
 
 
 class _Point:
-    """The discrepancy and its derivatives at one log uniqueness for each varying column."""
+    """The discrepancy and its gradient at one log uniqueness for each varying column."""
 
     def __init__(self, matrix: Correlations, factors: int, logs: Floats) -> None:
         varying = matrix.dimensions > 0
-        self.logs, self._dimensions = logs, matrix.dimensions[varying]
-        self._owner = (np.cumsum(varying) - 1)[matrix.source]
-        self.scale = np.exp(-logs / 2)[self._owner]
-        self._spectrum = matrix.scaled_spectrum(self.scale)
-        self.excess = np.maximum(self._spectrum.values[:factors] - 1, 0)
-        self.leading = self._spectrum.vectors(factors)
+        dimensions = matrix.dimensions[varying]
+        owner = (np.cumsum(varying) - 1)[matrix.source]
+        self.scale = np.exp(-logs / 2)[owner]
+        spectrum = matrix.scaled_spectrum(self.scale)
+        self.excess = np.maximum(spectrum.values[:factors] - 1, 0)
+        self.leading = spectrum.vectors(factors)
         common = np.sum(np.log1p(self.excess) - self.excess)
-        self.discrepancy = common + self._dimensions @ (logs + np.exp(-logs))
-        shared = np.bincount(self._owner, self.leading**2 @ self.excess)
-        self.gradient = shared + self._dimensions * (1 - np.exp(-logs))
-
-    def newton_step(self, free: Bools) -> Floats:
-        values, along, combined = self._spectrum
-        used = np.count_nonzero(self.excess)
-        leading, excess, top = self.leading[:, :used], self.excess[:used], values[:used]
-        values = values[:, None]
-        # How each leading eigenvector turns towards every other, by perturbation theory.
-        turning = excess - (top + values) * excess / np.maximum(top - values, 1e-9)
-        turning[:used] = excess - (top + values[:used]) / 2
-        diagonal = self._dimensions * np.exp(-self.logs)
-
-        def curve(direction: Floats) -> Floats:
-            pushed = direction[self._owner, None] * leading
-            change = combined(turning * along(pushed)) - pushed * excess
-            by_term = np.einsum("ij,ij->i", leading, change)
-            return (np.bincount(self._owner, by_term) + diagonal * direction) * free
-
-        residual = direction = -self.gradient * free
-        step, size = np.zeros(len(free)), residual @ residual
-        goal = size * min(0.01, size)
-        for _ in range(_MOST_DIRECTIONS):
-            curved = curve(direction)
-            if direction @ curved <= 1e-9 * (direction @ direction):  # no minimum this way
-                return step + direction * (0.5 / np.abs(direction).max())
-            length = size / (direction @ curved)
-            step, residual = step + length * direction, residual - length * curved
-            size, previous = residual @ residual, size
-            if size <= max(goal, _CONVERGED**2 / 100):
-                break
-            direction = residual + size / previous * direction
-        return step
+        self.discrepancy = common + dimensions @ (logs + np.exp(-logs))
+        shared = np.bincount(owner, self.leading**2 @ self.excess)
+        self.gradient = shared + dimensions * (1 - np.exp(-logs))
 
 
 def _start(matrix: Correlations, factors: int) -> Floats:
@@ -96,22 +65,23 @@ def _start(matrix: Correlations, factors: int) -> Floats:
 
 
 def _maximise(matrix: Correlations, factors: int) -> _Point:
-    def at(logs: Floats) -> _Point:
-        return _Point(matrix, factors, np.clip(logs, _LOWEST_LOG_UNIQUENESS, 0))
+    from scipy.optimize import Bounds, minimize
 
-    point = at(np.log(np.maximum(_start(matrix, factors)[matrix.dimensions > 0], 1e-3)))
-    for done in range(_MOST_STEPS):
-        free = (point.logs > _LOWEST_LOG_UNIQUENESS) | (point.gradient < 0)
-        if np.abs(point.gradient[free]).max(initial=0) < _CONVERGED:
-            break
-        ceiling = point.discrepancy + 1e-13 * (abs(point.discrepancy) + point.excess.sum())
-        newton = point.newton_step(free)
-        # Cut short by a bound, Newton's step may not descend at all. The gradient's always does.
-        steps = [(newton / max(1, np.abs(newton).max() / 2), 8), (-point.gradient, 30)]
-        trials = (at(point.logs + step / 2**k) for step, halvings in steps for k in range(halvings))
-        point = next((trial for trial in trials if trial.discrepancy <= ceiling), point)
-        progress.advance(done / (done + 10))
-    return point
+    def evaluate(logs: Floats) -> tuple[float, Floats]:
+        point = _Point(matrix, factors, logs)
+        progress.advance(1 - 10 / next(calls))
+        return point.discrepancy, point.gradient
+
+    start, calls = _start(matrix, factors)[matrix.dimensions > 0], itertools.count(10)
+    found = minimize(
+        evaluate,
+        np.log(np.clip(start, _LOWEST_UNIQUENESS, 1)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(np.log(_LOWEST_UNIQUENESS), 0),
+        options={"gtol": _CONVERGED, "ftol": 1e-15, "maxiter": _MOST_STEPS, "maxcor": 30},
+    )
+    return _Point(matrix, factors, found.x)
 
 
 def _varimax(loadings: Floats, owners: Ints) -> Floats:
@@ -138,7 +108,7 @@ def _cost(table: Table, outcome: Outcome, options: FactorOptions) -> float:
     terms = term_count(table, outcome)
     side, factors = min(terms, table.rows), options.components or 5
     step = 5e5 + side**2 * (100 + side / 6) + side * terms * (2 + factors / 2)
-    return gram_cost(table.rows, terms) + 15 * (step + (terms > side) * gram_cost(side, terms))
+    return gram_cost(table.rows, terms) + 25 * (step + (terms > side) * gram_cost(side, terms))
 
 
 @ranker(
@@ -153,8 +123,8 @@ def _cost(table: Table, outcome: Outcome, options: FactorOptions) -> float:
 def factor_analysis(table: Table, outcome: Outcome, options: FactorOptions) -> Scores:
     """Communality: the share of a column's variance that the common factors account for. It
     ignores the outcome."""
-    if table.width <= table.rows:  # few columns with little in common leave the likelihood flat
-        table, outcome = in_content_order(table, outcome)
+    # Where the likelihood is flat, rounding steers the search.
+    table, outcome = in_content_order(table, outcome)
     matrix = correlations(table)
     dimensions = matrix.dimensions.sum()
 

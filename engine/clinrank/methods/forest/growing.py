@@ -5,11 +5,19 @@ from numpy import uint64
 
 from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.methods.forest.trees import LEAF, Sample, Tree, random_below, side_of
-from clinrank.stats.bits import popcount
 
 _BINS = 256
 _FEW_ROWS = 160
 _LARGEST_REGRESSION_LEAF = 5
+
+
+@kernel
+def _popcount(word: uint64) -> uint64:
+    """Count the set bits. The compiler turns this standard form into one instruction."""
+    word -= word >> uint64(1) & uint64(0x5555555555555555)
+    word = (word & uint64(0x3333333333333333)) + (word >> uint64(2) & uint64(0x3333333333333333))
+    word = word + (word >> uint64(4)) & uint64(0x0F0F0F0F0F0F0F0F)
+    return word * uint64(0x0101010101010101) >> uint64(56)
 
 
 @kernel
@@ -32,7 +40,7 @@ def _fill_histogram(
     for word in range(4):
         left, bits[word] = bits[word], 0
         while left:
-            trailing_zeros = popcount(~left & left - uint64(1))
+            trailing_zeros = _popcount(~left & left - uint64(1))
             seen[uint64(found)] = 64 * word + np.int64(trailing_zeros)
             left &= left - uint64(1)
             found += 1

@@ -67,7 +67,7 @@ def tree_cost(rows: int, width: int, classes: int, tries: int | None) -> float:
 def _add_trees(sample: Sample, tries: int, seeds: Ints, tree: Tree, sums: Floats) -> int:
     """Grow a tree for each uint64 seed, and add its importances and their squares to `sums`.
 
-    Gives the number of trees that had rows out of bag.
+    Return the number of trees that had rows out of bag.
     """
     patients, size = sample.patients, len(sample.y)
     weights, rises, counted = np.empty(size, np.uint32), np.empty(len(sample.codes)), 0

@@ -64,7 +64,7 @@ class Search:
         width = len(self.relevance)
         combined = np.full(width, np.inf if self.combine is np.minimum else 0.0)
         seen, picked = np.zeros(width, np.int64), np.empty(width, np.int64)
-        open_, known = ~np.isnan(self.relevance), self._known()
+        open_, known = ~np.isnan(self.relevance), self.every_pair
         for step in range(np.count_nonzero(open_)):
             if not step:
                 scores = np.where(open_, self.relevance, -np.inf)
@@ -77,15 +77,6 @@ class Search:
             open_[pick] = False
             progress.advance((step + 1) / depth)
             yield int(pick), float(scores[pick])
-
-    def _known(self) -> Floats | None:
-        """Return the relations of all pairs, if they are given or are cheap to compute at once."""
-        width = len(self.relevance)
-        if self.every_pair is not None or width * (self.rows + _PAIR_OVERHEAD) > _STEP_OVERHEAD:
-            return self.every_pair
-        known = np.empty(width * width)
-        self.relate(np.tile(np.arange(width), width), np.arange(width).repeat(width), known)
-        return known.reshape(width, width)
 
     def _contest(self, open_: Bools, combined: Floats, seen: Ints, picked: Ints) -> Floats:
         """Return scores that are exact for every column that could win, and -inf for the rest."""

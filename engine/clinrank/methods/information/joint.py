@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from clinrank.core.arrays import Floats, Ints
+from clinrank.core.arrays import Floats, Ints, kernel
 from clinrank.core.outcome import CLASSES_OR_CONTINUOUS, Outcome
 from clinrank.core.table import Table, shared
 from clinrank.methods.information.chance import chance_information
@@ -21,7 +21,6 @@ from clinrank.methods.information.greedy import (
     in_picked_order,
     pair_operations,
 )
-from clinrank.methods.information.pair_counts import Coded, pair_entropies
 from clinrank.methods.registry import ranker
 from clinrank.methods.scores import Scores
 from clinrank.methods.summaries import as_classes, default_bins, quantile_bins
@@ -41,10 +40,10 @@ def search_cost(table: Table, outcome: Outcome, options: BinnedOptions) -> float
 class Binned:
     """A table and its outcome in bins, with a column's missing values as one more bin."""
 
-    table: Coded
-    outcome: Coded
-    # An outcome with one class, for the entropy of a pair alone.
-    nothing: Coded
+    codes: Ints
+    sizes: Ints
+    y: Ints
+    classes: int
     single: Entropies
     # What a category of many levels seems to tell by chance, which is taken off.
     chance: Floats
@@ -58,15 +57,50 @@ class Binned:
 
     def redundancy(self, columns: Ints, others: Ints, found: Floats) -> None:
         """Fill `found` with I(column; other) for each pair."""
-        joint, _ = pair_entropies(self.table, self.nothing, self.n_log_n, columns, others)
+        joint, _ = self._entropies(columns, others)
         found[:] = np.maximum(self.single.column[columns] + self.single.column[others] - joint, 0)
 
     def gain(self, columns: Ints, others: Ints, found: Floats) -> None:
         """Fill `found` with I(column; outcome | other) for each pair."""
-        joint, with_y = pair_entropies(self.table, self.outcome, self.n_log_n, columns, others)
+        joint, with_y = self._entropies(columns, others)
         left_by_other = self.single.outcome[others] - self.single.mutual[others]
-        chance = self.chance[columns] * self.table.sizes[others]
+        chance = self.chance[columns] * self.sizes[others]
         found[:] = np.maximum(left_by_other - (with_y - joint) - chance, 0)
+
+    def _entropies(self, columns: Ints, others: Ints) -> Floats:
+        given = self.codes, self.sizes, self.y, self.classes, self.n_log_n
+        return _pair_entropies(*given, columns, others)
+
+
+@kernel
+def _pair_entropies(
+    codes: Ints, sizes: Ints, y: Ints, classes: int, n_log_n: Floats, columns: Ints, others: Ints
+) -> Floats:
+    """Return the entropy of each pair of columns, and of that pair with `y`, as (2, pairs).
+
+    A search needs up to a million of these, so the counts are never kept as tables.
+    """
+    rows, found = len(y), np.empty((2, len(columns)))
+    counts, cells = np.zeros(sizes.max() ** 2 * classes, np.uint32), np.empty(rows, np.uint32)
+    for pair in range(len(columns)):
+        first, second, width = codes[columns[pair]], codes[others[pair]], sizes[others[pair]]
+        size = sizes[columns[pair]] * width
+        for i in range(rows):
+            cells[i] = (first[i] * width + second[i]) * classes + y[i]
+        for i in range(rows):
+            counts[cells[i]] += 1
+        # A table with more cells than there are rows is read, and cleared, through the rows.
+        of_pair = with_y = 0.0
+        for visit in range(min(size, rows)):
+            start, total = visit * classes if size <= rows else cells[visit] - y[visit], 0
+            for cell in range(start, start + classes):
+                total += counts[cell]
+                with_y += n_log_n[counts[cell]]
+                counts[cell] = 0
+            of_pair += n_log_n[total]
+        found[0, pair] = (n_log_n[rows] - of_pair) / rows
+        found[1, pair] = (n_log_n[rows] - with_y) / rows
+    return found
 
 
 @shared
@@ -77,15 +111,8 @@ def binned(table: Table, outcome: Outcome, bins: int | None) -> Binned:
     has_missing = counts[np.arange(table.width), sizes].any(axis=1)
     chance = np.zeros(table.width)
     chance[table.categorical] = chance_information(counts[table.categorical])
-    y = outcome.y[None].astype(np.uint32)
-    return Binned(
-        Coded.of(codes, sizes + has_missing),
-        Coded.of(y, np.array([outcome.classes])),
-        Coded.of(0 * y, np.array([1])),
-        entropies(counts),
-        chance,
-        count_log_counts(table.rows),
-    )
+    single, n_log_n = entropies(counts), count_log_counts(table.rows)
+    return Binned(codes, sizes + has_missing, outcome.y, outcome.classes, single, chance, n_log_n)
 
 
 @ranker(name="jmi", targets=CLASSES_OR_CONTINUOUS, cost=search_cost, gaps="modelled")

@@ -46,7 +46,7 @@ def pearson(table: Table, outcome: Outcome) -> Scores:
 
 @ranker(name="fisher_score", targets=CLASSES, cost=per_cell(0.5), flags="blocks", noise=Noise(1))
 def fisher_score(table: Table, outcome: Outcome) -> Scores:
-    """The squared gap between the class means over the sum of the class variances.
+    """The squared difference of the class means over the sum of the class variances.
 
     This form gives Table 3 of "Filter Variable Selection Algorithm Using Risk Ratios for
     Dimensionality Reduction of Healthcare Data for Classification"; its Eq. 1 is misprinted.

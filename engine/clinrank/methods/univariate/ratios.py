@@ -1,13 +1,15 @@
-"""The two ratios of "Filter Variable Selection Algorithm Using Risk Ratios for Dimensionality
-Reduction of Healthcare Data for Classification": the one it defines, and the one it prints."""
+"""The risk ratio and the likelihood ratio of each column, split into high and low.
+
+"Filter Variable Selection Algorithm Using Risk Ratios for Dimensionality Reduction of Healthcare
+Data for Classification" defines the first and prints the second.
+"""
 
 from typing import Literal
 
 import numpy as np
 from scipy import special
 
-from clinrank.core import threads
-from clinrank.core.arrays import Bools, Floats, Ints, kernel, summing_kernel
+from clinrank.core.arrays import Bools, Floats
 from clinrank.core.errors import InputError, unknown
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.privacy import MIN_PATIENTS, patients_by_code, rounded_cut
@@ -16,10 +18,10 @@ from clinrank.core.table import Table
 from clinrank.methods.registry import per_cell, ranker
 from clinrank.methods.scores import Scores, score_in_blocks
 from clinrank.methods.summaries import level_counts_by_class
+from clinrank.stats.blocks import over_columns
 from clinrank.stats.significance import Z_95
 from clinrank.stats.two_by_two import ratios
 
-_FEWEST_ON_A_SIDE = 5
 _SMALLEST_SHARE_ON_A_SIDE = 0.01
 _TRANSPOSED = [0, 2, 1, 3]
 _WITHHELD = f"not scored: under {MIN_PATIENTS} patients are on one side"
@@ -36,7 +38,7 @@ class RatioOptions(Spec):
 @ranker(
     name="risk_ratio",
     targets={Target.BINARY},
-    cost=per_cell(2),
+    cost=per_cell(4),
     flags="stored",
     ignores_balance=True,
 )
@@ -48,7 +50,7 @@ def risk_ratio(table: Table, outcome: Outcome, options: RatioOptions) -> Scores:
 @ranker(
     name="likelihood_ratio",
     targets={Target.BINARY},
-    cost=per_cell(2),
+    cost=per_cell(4),
     flags="stored",
     ignores_balance=True,
 )
@@ -114,106 +116,74 @@ def attested_strength(tables: Floats, z: Floats | float = Z_95) -> Floats:
     return np.where((a + b) * (c + d) * (a + c) * (b + d) > 0, strength, np.nan)
 
 
-@summing_kernel
-def _count_high(column: Floats, y: Ints, low: float, span: float, cut: float, out: Floats) -> bool:
-    """Tabulate `(x - low) / span >= cut`, and say whether any value lies inside the span."""
-    high = high_events = rows = events = inside = 0
-    for i in range(len(column)):
-        scaled = (column[i] - low) / span
-        event = y[i] != 0
-        high += scaled >= cut
-        high_events += (scaled >= cut) & event
-        rows += scaled == scaled
-        events += (scaled == scaled) & event
-        inside += (scaled > 0) & (scaled < 1)
-    out[0], out[1], out[2] = high_events, high - high_events, events - high_events
-    out[3] = rows - high - out[2]
-    return inside > 0
-
-
-@kernel
-def _split_at_midrange(
-    values: Floats, y: Ints, low: Floats, span: Floats, tables: Floats, measured: Floats
-) -> None:
-    for j in range(len(values)):
-        measured[j] = _count_high(values[j], y, low[j], span[j], 0.5, tables[j])
-
-
-def _split_numbers(
-    table: Table, outcome: Outcome, options: RatioOptions
-) -> tuple[Floats, dict[int, str], list[int]]:
-    """Return each column's table, a note on each cut, and the columns cut at the median instead."""
-    low, span = np.empty(table.width), np.empty(table.width)
-    tables, measured = np.empty((table.width, 4)), np.empty(table.width, np.bool_)
-
-    def split(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        values = table.values[part]
-        low[part] = np.fmin.reduce(values, axis=1)
-        span[part] = np.fmax.reduce(values, axis=1) - low[part]
-        _split_at_midrange(values, outcome.y, low[part], span[part], tables[part], measured[part])
-
-    threads.blocks(split, table.width, work=table.values.size)
-    measured &= ~table.categorical
-    named = options.cut if isinstance(options.cut, dict) else {}
-    given = {table.position[name]: cut for name, cut in named.items() if name in table.position}
-    fewest = np.maximum(_FEWEST_ON_A_SIDE, _SMALLEST_SHARE_ON_A_SIDE * tables.sum(axis=1))
-    lopsided = measured & (_smaller_side(tables) < fewest) & (options.cut != "midrange")
-    lopsided[list(given)] = False
-    by_median = np.flatnonzero(measured if options.cut == "median" else lopsided).tolist()
-
-    cuts = low + span / 2
-    cuts[by_median] = threads.each(
-        lambda j: _split_at_median(table.values[j], outcome, tables[j]), by_median
+def _tabulate(high: Bools, present: Bools, event: Bools) -> Floats:
+    """Return (columns, 4) counts of events and non-events where high, and then where low."""
+    both, rows, events, total = (
+        np.bitwise_count(np.packbits(mask, axis=-1)).sum(axis=-1, dtype=np.int64)
+        for mask in (high & event, high, present & event, present)
     )
-    rules = dict.fromkeys(by_median, "median")
-    for position, cut in given.items():
-        _count_high(table.values[position], outcome.y, 0.0, 1.0, cut, tables[position])
-        cuts[position] = cut
-    few = _few_on_a_side(table, outcome, tables, cuts)
-    # A cut with few patients beyond it would give their values away.
-    shown = np.flatnonzero(measured & ~few).tolist()
-    precision = np.where(lopsided, np.minimum(span, np.abs(cuts)), span)
-    notes = {
-        j: f"cut at the {rules.get(j, 'midrange')}, about {rounded_cut(cuts[j], precision[j]):g}"
-        for j in shown
-    }
-    notes |= {position: f"cut at {cut:g}" for position, cut in given.items()}
-    # Their ratio would give their outcomes away, unless nobody can tell who they are: a
-    # measurement's midrange, when it is asked for, is not shown.
-    few &= ~(measured & (options.cut == "midrange")) & ~table.categorical
-    tables[few] = 0
-    notes |= dict.fromkeys(np.flatnonzero(few).tolist(), _WITHHELD)
-    return tables, notes, [] if options.cut == "median" else by_median
-
-
-def _few_on_a_side(table: Table, outcome: Outcome, tables: Floats, cuts: Floats) -> Bools:
-    """Find the columns whose cut leaves some patients on one side, but too few to describe."""
-    rows = _smaller_side(tables)
-    few = (rows > 0) & (rows < MIN_PATIENTS)
-    if outcome.groups is not None:
-        most_rows = np.sort(np.bincount(outcome.groups))[1 - MIN_PATIENTS :].sum()
-        for j in np.flatnonzero((rows >= MIN_PATIENTS) & (rows <= most_rows)):
-            values = table.values[j]
-            ties_are_high = np.count_nonzero(values >= cuts[j]) == tables[j, :2].sum()
-            high = values >= cuts[j] if ties_are_high else values > cuts[j]
-            sides = np.where(np.isnan(values), np.nan, high)
-            few[j] = patients_by_code(sides, 2, outcome).min() < MIN_PATIENTS
-    return few
+    return np.stack([both, rows - both, events - both, total - rows - events + both], -1) * 1.0
 
 
 def _smaller_side(tables: Floats) -> Floats:
     return np.minimum(tables[..., 0] + tables[..., 1], tables[..., 2] + tables[..., 3])
 
 
-def _split_at_median(column: Floats, outcome: Outcome, out: Floats) -> float:
-    """Tabulate a cut at the median, whose rows join the side that makes the halves more equal."""
-    median = float(np.median(column[~np.isnan(column)]))
-    either = np.empty((2, 4))
-    _count_high(column, outcome.y, median, 1.0, 0.0, either[0])
-    _count_high(column, outcome.y, median, 1.0, np.finfo(float).tiny, either[1])
-    out[:] = either[_smaller_side(either).argmax()]
-    return median
+def _split_numbers(
+    table: Table, outcome: Outcome, options: RatioOptions
+) -> tuple[Floats, dict[int, str], list[int]]:
+    """Return each column's table, a note on each cut, and the columns cut at the median instead."""
+    named = options.cut if isinstance(options.cut, dict) else {}
+    tables, notes, at_median, event = np.zeros((table.width, 4)), {}, [], outcome.y != 0
+
+    def split(part: slice) -> None:
+        values = table.values[part]
+        low, top = (ufunc.reduce(values, axis=1, keepdims=True) for ufunc in (np.fmin, np.fmax))
+        with np.errstate(invalid="ignore"):
+            high, present = (values - low) / (top - low) >= 0.5, values == values
+        measured = np.logical_or.reduce((values > low) & (values < top), axis=1)
+        tables[part] = _tabulate(high, present, event)
+        fewest = np.maximum(MIN_PATIENTS, _SMALLEST_SHARE_ON_A_SIDE * tables[part].sum(axis=1))
+        lopsided = (_smaller_side(tables[part]) < fewest) & (options.cut != "midrange")
+        for i in np.flatnonzero(~table.categorical[part]).tolist():
+            j, span = part.start + i, top[i, 0] - low[i, 0]
+            rule, cut = "midrange", low[i, 0] + span / 2
+            if table.names[j] in named:
+                rule, high[i] = "given", values[i] >= named[table.names[j]]
+            elif measured[i] and (lopsided[i] or options.cut == "median"):
+                rule, (cut, high[i]) = "median", _split_at_median(values[i])
+                span = min(span, abs(cut)) if lopsided[i] else span
+                at_median.extend([] if options.cut == "median" else [j])
+            if rule != "midrange":
+                tables[j] = _tabulate(high[i], present[i], event)
+            if _few_on_a_side(tables[j], high[i], present[i], outcome):
+                # The cut would give their values away, and the ratio their outcomes. Nobody can
+                # tell who lies beyond a measurement's midrange if that is not shown.
+                if not (measured[i] and options.cut == "midrange"):
+                    tables[j], notes[j] = 0, _WITHHELD
+            elif rule == "given":
+                notes[j] = f"cut at {named[table.names[j]]:g}"
+            elif measured[i]:
+                notes[j] = f"cut at the {rule}, about {rounded_cut(cut, span):g}"
+
+    over_columns(split, table.width, table.rows, cost=3)
+    return tables, notes, sorted(at_median)
+
+
+def _split_at_median(column: Floats) -> tuple[float, Bools]:
+    """Return the median and the high rows. Ties join the side that makes the halves more equal."""
+    present = column[~np.isnan(column)]
+    median = float(np.median(present))
+    either = column >= median, column > median
+    return median, min(either, key=lambda high: abs(2 * int(high.sum()) - len(present)))
+
+
+def _few_on_a_side(counts: Floats, high: Bools, present: Bools, outcome: Outcome) -> bool:
+    """Say whether one side of a cut has some patients, but too few to describe."""
+    sides = counts[0] + counts[1], counts[2] + counts[3]
+    if outcome.groups is not None:
+        sides = tuple(patients_by_code(np.where(present, high, np.nan), 2, outcome))
+    return bool(0 < min(sides) < MIN_PATIENTS)
 
 
 def _split_levels(
