@@ -246,3 +246,13 @@ def test_parquet_parts_are_one_table(tmp_path):
     (tmp_path / "table" / "_delta_log").mkdir()
     (tmp_path / "table" / "_delta_log" / "0.json").touch()
     assert "deleted rows" in refusal(tmp_path / "table").detail
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5), (2, 1), (2, 2), (2, 5), (5, 5), (30, 2)])
+@pytest.mark.parametrize("kind", ["float64", "float16", "int8", "uint64", "bool", "Int64", "str"])
+def test_a_frame_of_any_shape_keeps_its_cells_and_their_order(shape, kind):
+    frame = pd.DataFrame(np.arange(np.prod(shape)).reshape(shape) % 7).astype(kind)
+    frame.insert(1, "ward", "A")
+    cells = cells_of(frame)
+    assert cells.names == list(map(str, frame.columns))
+    assert cells.frame.rows() == list(frame.itertuples(index=False))

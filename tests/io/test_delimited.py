@@ -364,3 +364,14 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(damage):
         assert loaded(bytes(data)).report.rows_used > 1
     except InputError as error:
         assert error.detail.endswith(".")
+
+
+def test_a_vast_cell_in_the_first_row_is_refused_and_not_skipped():
+    assert refusal(f"y,note\n1,{'x' * 140_000}\n0,short\n", "y").code == "cell_too_long"
+
+
+def test_names_that_look_like_patterns_are_only_names(as_file):
+    frame = cohort(60, **{"^a.*$": ["A", "B"] * 30, "*": np.arange(60) % 7, "^b$": [0.5, 2] * 30})
+    text = frame.to_csv(index=False)
+    for source in (frame, frame.to_parquet(), as_file(text + ",,,,\n" + text)):
+        assert set(loaded(source, "y").table.names) == {"marker", "^a.*$_", "*", "^b$_"}

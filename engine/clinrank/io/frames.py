@@ -100,7 +100,7 @@ def read_pandas(frame: "pd.DataFrame", request: Request) -> Cells:
         if (
             isinstance(dtype, np.dtype)
             and dtype.kind in "iufb"
-            and 0 < len(frame) < 4 * len(places)
+            and 1 < len(frame) < 4 * len(places)
         ):
             block = pl.DataFrame(frame.iloc[:, places].to_numpy(), orient="col")
             pieces.append(block.transpose(column_names=list(map(str, places))))

@@ -41,8 +41,8 @@ def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> lis
     while (done := reader.line_num) < len(lines):
         try:
             cells = next(reader)
-        except csv.Error:  # The field is longer than the module allows, so it stands unsplit.
-            cells = [lines[done]]
+        except csv.Error:  # The field is longer than the module allows, so quotes are ignored.
+            cells = lines[done].split(separator)
         rows.append(Row(first_line + done, first_line + reader.line_num - 1, cells))
     return rows
 

@@ -34,6 +34,8 @@ def name_columns(written: Sequence[str], request: Request) -> Header:
     """Return the header, or raise an error that names every column that the spec lacks."""
     request.limit_shape(columns=len(written))
     request.limit_cell(max(map(len, written), default=0), "in the header")
+    # polars would take a name such as `^a$` for a pattern.
+    written = [f"{name}_" if name[:1] + name[-1:] == "^$" else name for name in written]
     header, taken = Header(list(written), [], [], {}), set(written)
     first: dict[str, int] = {}
     for position, name in enumerate(written):

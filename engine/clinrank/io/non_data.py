@@ -11,6 +11,7 @@ from clinrank.core.arrays import Bools, Ints
 from clinrank.core.errors import InputError
 from clinrank.core.warnings import counted, listed
 from clinrank.io.cells import Cells
+from clinrank.io.frames import numbered
 from clinrank.io.names import name_key
 from clinrank.io.request import Request
 
@@ -105,7 +106,7 @@ def _subtotals(cells: Cells) -> Ints:
     labelled = first.str.contains(r"(?i)\b(sub)?totals?\b").fill_null(False)
     if not labelled.any():
         return none
-    numbers = pl.DataFrame([column for column in cells.frame if column.dtype.is_numeric()])
+    numbers = numbered([column for column in cells.frame if column.dtype.is_numeric()])
     if not numbers.width:
         return none
     numbers = numbers.cast(pl.Float64)

@@ -39,6 +39,8 @@ def read_parts(parts: Sequence[Part], request: Request) -> Cells:
             raise InputError("unsupported_format", f"{detail} Send each table by itself.")
         table = pa.concat_tables(tables, promote_options="permissive") if parts[1:] else tables[0]
         table = table.drop_columns(list(filter(_PANDAS_INDEX.fullmatch, table.column_names)))
+        while any(map(pa.types.is_struct, table.schema.types)):
+            table = table.flatten()
         names = table.column_names
         frame = from_arrow(table.rename_columns(list(map(str, range(len(names))))))
         categories = _pandas_categories(files[0].schema_arrow)

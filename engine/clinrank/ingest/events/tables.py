@@ -10,10 +10,11 @@ import polars as pl
 
 from clinrank.core.errors import InputError
 from clinrank.core.limits import Limits
-from clinrank.core.vocabulary import MISSING_CODES, clean
 from clinrank.ingest.event_spec import EventColumns, EventTable
 from clinrank.ingest.events.times import DAY, END_OF_DAY, is_zoned, times_of_text
-from clinrank.ingest.numbers import parse_number
+from clinrank.ingest.measurements import Numbers
+from clinrank.ingest.recipe import ColumnRecipe
+from clinrank.ingest.text import texts_of
 from clinrank.io import files
 from clinrank.io.frames import known_to_polars, whole_numbers
 from clinrank.io.parquet import open_part, parquet_errors
@@ -152,7 +153,8 @@ def _opened(
             frame = frame.with_columns(time=moments + is_date.cast(pl.Int64) * END_OF_DAY)
             time, midnight = pl.col("time"), pl.col("time") % DAY == 0
         if not has_numbers:
-            values, bad_values = _numbers_of_text(frame["value"], table.read.decimal or decimal)
+            text = frame["value"].alias(columns.value or "")
+            values, bad_values = _numbers_of_text(text, table.read.decimal or decimal)
             frame = frame.with_columns(value=values)
         query = frame.lazy()
     value = pl.col("value").cast(pl.Float64)
@@ -168,16 +170,8 @@ def _opened(
 
 
 def _numbers_of_text(column: pl.Series, decimal: str | None) -> tuple[pl.Series, int]:
-    """Return results as numbers, with `<0.01` at its limit, and how many could not be read."""
-    text = column.cast(pl.String).str.strip_chars()
-    text = text.set(text.is_in(["", *MISSING_CODES]).fill_null(False), None)
-    parsed = {label: parse_number(clean(label)) for label in text.drop_nulls().unique()}
-    numbers = {label: number for label, number in parsed.items() if number and not number.unit}
-    marks = {number.mark for number in numbers.values()} - {None}
-    mark = decimal or (marks.pop() if len(marks) == 1 else None)
-    if mark is None and any(n.ambiguous and "," in label for label, n in numbers.items()):
-        detail = "The ',' in its values may mark decimals or thousands. Set `read.decimal`."
-        raise InputError("ambiguous_number", detail)
-    lookup = {label: number.value("," if mark == "," else ".") for label, number in numbers.items()}
-    values = text.replace_strict(lookup, default=None, return_dtype=pl.Float64)
-    return values, values.null_count() - text.null_count()
+    """Return results as numbers, read as in any table, and how many are words instead."""
+    (text,) = texts_of([column], lambda _: ColumnRecipe(), lambda row: f"row {row + 1}")
+    numbers = Numbers(text, unit="")
+    lookup = numbers.convert(lambda: "," if decimal == "," else "." if decimal else None).lookup
+    return pl.Series(lookup[text.codes]), int(text.sizes[list(numbers.words)].sum())
