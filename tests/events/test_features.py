@@ -256,8 +256,8 @@ def test_a_code_that_few_patients_have_is_never_named():
 
 def test_names_and_codes_are_only_ever_data():
     code = "x'); DROP TABLE e; --"
-    events = for_everyone(**{"'; --": [date(2024, 1, 1)], "*": [code]})
-    assert list(made(stays_at(NOON), events, time="'; --", code="*")[0]) == [f"e.{code}.any_all"]
+    events = for_everyone(**{"'; --": [date(2024, 1, 1)], "a.*": [code]})
+    assert list(made(stays_at(NOON), events, time="'; --", code="a.*")[0]) == [f"e.{code}.any_all"]
 
 
 def test_stored_features_are_the_same_for_any_batch():

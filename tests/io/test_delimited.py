@@ -374,4 +374,4 @@ def test_names_that_look_like_patterns_are_only_names(as_file):
     frame = cohort(60, **{"^a.*$": ["A", "B"] * 30, "*": np.arange(60) % 7, "^b$": [0.5, 2] * 30})
     text = frame.to_csv(index=False)
     for source in (frame, frame.to_parquet(), as_file(text + ",,,,\n" + text)):
-        assert set(loaded(source, "y").table.names) == {"marker", "^a.*$_", "*", "^b$_"}
+        assert set(loaded(source, "y").table.names) == {"marker", "^a.*$_", "*_", "^b$_"}

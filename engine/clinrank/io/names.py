@@ -1,5 +1,6 @@
 """Gives every column a name of its own, spelt as the spec spells it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from clinrank.core.vocabulary import clean
 from clinrank.core.warnings import counted
 from clinrank.io.cells import Cells
 from clinrank.io.request import Request
+
+# polars would take these names for patterns, so they get an underscore.
+_PATTERN = re.compile(r"\*|\^.*\$")
 
 
 class Header(NamedTuple):
@@ -34,8 +38,7 @@ def name_columns(written: Sequence[str], request: Request) -> Header:
     """Return the header, or raise an error that names every column that the spec lacks."""
     request.limit_shape(columns=len(written))
     request.limit_cell(max(map(len, written), default=0), "in the header")
-    # polars would take a name such as `^a$` for a pattern.
-    written = [f"{name}_" if name[:1] + name[-1:] == "^$" else name for name in written]
+    written = [f"{name}_" if _PATTERN.fullmatch(name) else name for name in written]
     header, taken = Header(list(written), [], [], {}), set(written)
     first: dict[str, int] = {}
     for position, name in enumerate(written):
