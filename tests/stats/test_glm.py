@@ -168,3 +168,9 @@ def test_separation_is_flagged_and_leaves_the_other_terms_finite(name):
     fit = glm.fit(FAMILIES[name], np.vstack([flag, TERMS[0]]))
     assert fit.converged
     assert fit.unbounded.tolist() == [True, False]
+
+
+def test_the_gram_matrix_of_full_and_rare_sparse_rows():
+    terms = np.vstack([TERMS[0] > 1.5, TERMS[1], TERMS[2] > 0.1, np.ones(ROWS)])
+    for some in terms, terms[::2], terms[1::2]:
+        assert_allclose(glm.gram(sparse.csr_array(some), OFFSET), some * OFFSET @ some.T)

@@ -46,9 +46,17 @@ def times(matrix: Matrix, factors: Matrix) -> Matrix:
 
 def gram(terms: Matrix, weights: Floats | None = None, others: Matrix | None = None) -> Floats:
     """Return `terms @ diag(weights) @ others.T`, where `others` defaults to `terms`."""
-    if others is not None or not isinstance(terms, np.ndarray):
-        others = terms if others is None else others
+    if others is not None:
         return dense(terms @ (others if weights is None else times(others, weights)).T)
+    if not isinstance(terms, np.ndarray):
+        # A sparse matrix's full rows, such as the intercept's, are far quicker as dense ones.
+        terms = terms.tocsr()
+        is_full = np.diff(terms.indptr) > terms.shape[1] // 4
+        full, rare = terms[is_full].toarray(), terms[~is_full]
+        cross = gram(rare, weights, full)
+        total = np.block([[gram(rare, weights, rare), cross], [cross.T, gram(full, weights)]])
+        places = np.argsort(np.argsort(is_full, kind="stable"))
+        return total[np.ix_(places, places)]
 
     def of_rows(rows: slice) -> Floats:
         block = terms[:, rows]
@@ -430,7 +438,9 @@ def _design(terms: Matrix, intercepts: int) -> tuple[Matrix, Floats, Floats]:
     else:
         from scipy import sparse
 
-        ones, means = sparse.csr_array(np.ones((intercepts, rows))), np.zeros(size)
+        cells, means = np.arange(intercepts * rows), np.zeros(size)
+        edges = rows * np.arange(intercepts + 1)
+        ones = sparse.csr_array((np.ones(len(cells)), cells, edges), (intercepts, rows))
         design = sparse.vstack([ones, terms], format="csr", dtype=np.float64)
         squares = times(design, design) @ np.ones(rows)
     return design, means, np.where(squares > 0, squares / rows, 1.0)
