@@ -111,3 +111,9 @@ def test_the_ratio_of_three_carriers_is_withheld(method, flag):
     [score] = [feature.scores[method] for feature in result.features if feature.name == "flag"]
     assert (score.value, score.ci_low, score.p_value) == (None, None, None)
     assert "under 5 patients" in score.note
+
+
+def test_a_level_with_a_small_cell_is_not_the_one_whose_ratio_is_shown():
+    result = clinrank.rank(CASES / "designs" / "small_cells.csv", "event", methods=["risk_ratio"])
+    [note] = [f.scores["risk_ratio"].note for f in result.features if f.kind == "categorical"]
+    assert note == "'A' against the rest"

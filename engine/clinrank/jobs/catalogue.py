@@ -19,7 +19,11 @@ class MethodEntry(Result):
     gaps: Gaps
     """Whether it scores each column's own rows, fills missing values, or has its own rule for them."""
     adjusts: bool
-    """Whether it takes `adjust_for`."""
+    """Whether it takes `adjust_for`, `strata` and `entry`."""
+    cannot_stratify: list[Target]
+    """The outcomes for which it nevertheless refuses `strata`."""
+    takes_sparse_flags: bool
+    """False if it needs every flag as a number, and so refuses a very large table of them."""
     ignores_outcome: bool
     options: dict[str, Any]
     """Its options, with their defaults."""
@@ -64,6 +68,8 @@ def catalogue() -> Catalogue:
                 features=[kind for kind in Kind if kind in method.features],
                 gaps=method.gaps,
                 adjusts=method.adjusts,
+                cannot_stratify=sorted(method.cannot_stratify),
+                takes_sparse_flags=method.flags != "expanded",
                 ignores_outcome=method.ignores_outcome,
                 options=method.options().model_dump(mode="json") if method.options else {},
             )

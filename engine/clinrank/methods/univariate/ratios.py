@@ -209,6 +209,9 @@ def _split_levels(
         if not len(common):
             tables[position], notes[position] = 0, _WITHHELD
             continue
+        # The ratio of a level in which few patients have the event, or lack it, tells how few.
+        ample = common[candidates[index, common].min(axis=1) >= MIN_PATIENTS]
+        common = ample if len(ample) else common
         level = seen[1] if len(seen) == 2 else common[attested[index, common].argmax()]
         tables[position] = candidates[index, level]
         tries[position] = 1 if len(seen) == 2 else len(seen)
