@@ -14,7 +14,7 @@ from clinrank.core.arrays import Bools, Floats, Ints
 
 # The constants were set on the tuning suite of benchmarks/panel.py. The first two are the prior
 # odds of one column against none, and of each larger panel against one with a column fewer.
-_FIRST_COLUMN = 3.0
+_FIRST_COLUMN = 1.3
 _FURTHER_COLUMN = 2.5
 # However few columns are left, the prior odds of any one are at most these.
 GREATEST_ODDS = 0.4

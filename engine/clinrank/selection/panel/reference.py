@@ -12,7 +12,7 @@ import numpy as np
 
 from clinrank.core.arrays import Floats, Ints
 from clinrank.selection.panel.posterior import first_best
-from clinrank.selection.panel.search import Search, gram
+from clinrank.selection.panel.search import Search
 from clinrank.selection.panel.terms import Dictionary, Singles, stacked
 from clinrank.stats import glm
 
@@ -129,7 +129,7 @@ def path_to(
     weight = search.sample.spread(expansion.weight[None], dictionary.rows)[0]
 
     products = design @ (reference.predictor * weight).T
-    sweep = _Sweep(gram(lambda *parts: glm.gram(parts[0], weight, *parts[1:]), design), products)
+    sweep = _Sweep(glm.gram(design, weight), products)
     sweep.add(range(len(fixed)))
     first, second = dictionary.columns[:, terms]
     in_core, held = np.arange(len(terms)) < len(inside), np.zeros(dictionary.width, bool)

@@ -4,7 +4,6 @@ Each round fits the present model exactly, scans the whole dictionary once, and 
 shortlist of terms in the quadratic approximation. Only an exact fit can accept the result.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -70,7 +69,7 @@ class Sample(NamedTuple):
         fixed = np.concatenate([np.ones((1, fixed.shape[1])), fixed])
         cross = expansion.information(terms, fixed)
         own = expansion.information(fixed) + 1e-6 * np.eye(len(fixed))
-        return gram(expansion.information, terms) - cross @ glm.solve(own, cross.T)
+        return expansion.information(terms) - cross @ glm.solve(own, cross.T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -268,15 +267,3 @@ def _varied_best(merits: Floats, columns: Ints, length: int) -> Ints:
     chosen = np.sort(np.argpartition(-keys, min(length, len(keys) - 1))[:length])
     chosen = chosen[np.isfinite(merits[chosen])]
     return chosen[np.argsort(-merits[chosen], kind="stable")]
-
-
-def gram(information: Callable[..., Floats], terms: Matrix) -> Floats:
-    """Return the terms' information. The full rows of a sparse matrix are quicker as dense ones."""
-    if isinstance(terms, np.ndarray):
-        return information(terms)
-    is_full = np.diff(terms.indptr) > terms.shape[1] // 4
-    full, rare = terms[is_full].toarray(), terms[~is_full]
-    cross = information(rare, full)
-    blocks = [[information(rare), cross], [cross.T, information(full)]]
-    places = np.argsort(np.argsort(is_full, kind="stable"))
-    return np.block(blocks)[np.ix_(places, places)]

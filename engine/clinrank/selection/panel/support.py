@@ -41,7 +41,7 @@ _TOLERANCE = {"roc_auc": 0.0025, "concordance": 0.0025, "r2": 0.005}
 _UNEXPLAINED = 0.035
 # All columns must beat the core on held-out patients by this many standard errors of the
 # log-likelihood. More is asked where there is no core, so that noise selects nothing.
-_GAIN, _GAIN_WITHOUT_CORE = 1.0, 2.2
+_GAIN, _GAIN_WITHOUT_CORE = 1.0, 2.5
 
 
 class _Trial(NamedTuple):
@@ -181,5 +181,6 @@ def _gains(
 
     base = at(core)
     gains = np.array([at(other).log_likelihood for other in others]) - base.log_likelihood
-    variances = (((others - core) * base.gradient).sum(axis=1) ** 2).sum(axis=1)
-    return gains / dispersion, variances / dispersion**2
+    parts, patients = ((others - core) * base.gradient).sum(axis=1), held_out.outcome.groups
+    parts = parts if patients is None else glm.group_sums(parts, patients)
+    return gains / dispersion, (parts**2).sum(axis=1) / dispersion**2
