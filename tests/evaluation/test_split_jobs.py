@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 
 from clinrank import evaluate
 from clinrank.core.limits import Limits
+from clinrank.core.table import Table
 from clinrank.evaluation import (
     EvaluateSpec,
     FoldResult,
@@ -82,3 +83,19 @@ def test_concurrent_evaluations_leave_warnings_and_thread_pools_alone():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda seed: evaluate(cohort(seed=seed), "y", **spec), range(8)))
     assert state() == before
+
+
+def test_sparse_flags_cross_a_file_and_are_never_expanded(tmp_path, monkeypatch):
+    codes = np.random.default_rng(0).integers(0, 150, (1500, 4))
+    frame = cohort(1500, 3, shift=4 * (codes == 7).any(axis=1) - 1)
+    frame["dx"] = ["|".join(f"I{code:03}" for code in row) for row in codes]
+    monkeypatch.setattr("clinrank.models.encoder._LARGEST_DENSE", 20_000)
+    monkeypatch.setattr(Table, "require_dense", lambda table, *_: expanded.append(table.width))
+    expanded, spec = [0], EvaluateSpec.parse({"target": "y", "validation": {"folds": 2}})
+    plan(frame, spec, Limits()).save(tmp_path / "plan")
+    planned = Plan.load(tmp_path / "plan")
+    assert planned.dataset.table.sparse.sum() == 150
+    result, _ = combine(planned, [run_fold(planned, index) for index in range(2)])
+    assert "dx=I007" in result.best.selected
+    assert not result.skipped
+    assert max(expanded) < 20

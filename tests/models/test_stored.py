@@ -127,3 +127,11 @@ def test_the_default_learners_take_flags_and_levels_without_expanding_them(
     assert_allclose(stored.predict(dense), expected, atol=1e-6)
     if stored.form == "additive":
         assert_allclose(by_hand(stored.equations(Preparation()), dense), expected, atol=1e-6)
+
+
+def test_stored_trees_do_not_hold_a_columns_highest_value():
+    table, outcome = mixed_sample()
+    model = fitted(table, outcome, "lightgbm")
+    highest = f"{model.encoder.transform(table)[:, 0].max():.17g}"[:12]
+    assert highest in model.estimator.booster_.model_to_string()
+    assert highest not in through_json(model).trees

@@ -59,7 +59,7 @@ def score(task: PredictionTask, prediction: Prediction, seed: int) -> Scored:
     if share < 1:
         chosen = np.random.default_rng(seed).random(task.patients.max() + 1) < share
         sample = np.flatnonzero(chosen[task.patients])
-    counts, patient = draw_patients(task.patients[sample], seed)
+    counts, patient = draw_patients(task.patients[sample], len(sample), seed)
     resampled = task.take(sample).sums(
         [take(prediction, sample)], counts[patient].astype(np.float64)
     )

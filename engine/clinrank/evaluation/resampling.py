@@ -13,17 +13,18 @@ from clinrank.stats.significance import Z_95
 
 _MOST_RESAMPLES = 200
 _FEWEST_RESAMPLES = 50
-_MOST_WEIGHTS = 10_000_000
+_MOST_WEIGHTS = 4_000_000
 
 
-def draw_patients(patients: Ints, seed: int) -> tuple[NDArray[np.uint8], Ints]:
+def draw_patients(patients: Ints, at_once: int, seed: int) -> tuple[NDArray[np.uint8], Ints]:
     """Return how often each patient is drawn, as (patients, resamples), and each row's patient.
 
     Patients are numbered in the order of their rows, which should follow the rows' content.
+    There are fewer resamples if the rows that are scored `at_once` are many.
     """
     _, first, patient = np.unique(patients, return_index=True, return_inverse=True)
     size = len(first)
-    resamples = min(_MOST_RESAMPLES, max(_MOST_WEIGHTS // size, _FEWEST_RESAMPLES))
+    resamples = min(_MOST_RESAMPLES, max(_MOST_WEIGHTS // at_once, _FEWEST_RESAMPLES))
     rng = np.random.default_rng(seed)
     counts = np.empty((size, resamples), np.uint8)
     for resample in range(resamples):

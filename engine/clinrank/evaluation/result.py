@@ -133,7 +133,8 @@ class Scored(Result):
 
     rows: int
     events: int | None
-    """Null unless the outcome is one event that at least 5 patients have and 5 lack."""
+    """For a time to event, those by the horizon. Null unless the outcome is one event that at
+    least 5 patients have and 5 lack."""
     metrics: dict[str, Interval]
     """Empty if fewer than 5 patients have the event, or lack it."""
 

@@ -48,7 +48,8 @@ class Scoreboard:
         self.sizes = np.array([np.mean([trial.size for trial in run]) for run in trials])
         tested = np.concatenate([fold.test for fold in folds])
         self._fewest = rarest_rows(task.take(np.unique(tested)))
-        counts, patient = draw_patients(task.patients[tested], spec.seed)
+        largest = max(len(fold.test) for fold in folds)
+        counts, patient = draw_patients(task.patients[tested], largest, spec.seed)
         resamples, metrics = counts.shape[1], metrics_for(task.outcome.task)
         observed, drawn, start = [], [], 0
         left_out: Sums = {}

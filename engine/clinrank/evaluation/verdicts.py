@@ -3,6 +3,8 @@
 import math
 from typing import Literal
 
+import numpy as np
+
 from clinrank.core.arrays import Bools
 from clinrank.core.schema import Notice
 from clinrank.evaluation.result import BaselineComparison, BestVariant, VariantName
@@ -36,11 +38,12 @@ def verdict(
 def compare_with_baseline(
     names: list[VariantName], reduces: Bools, board: Scoreboard, task: PredictionTask
 ) -> BaselineComparison | None:
-    """Compare the leader of the variants marked in `reduces` with the leader of the others."""
-    if reduces.all() or not reduces.any():
+    """Compare the leader of the variants marked in `reduces` with the leading baseline."""
+    baseline = np.array([name.method is None for name in names])
+    if not (reduces.any() and baseline.any()):
         return None
     metric = METRICS[task.yardstick]
-    gain = board.corrected(metric, reduces).less(board.corrected(metric, ~reduces))
+    gain = board.corrected(metric, reduces).less(board.corrected(metric, baseline))
     reach = Z_95 * board.standard_error(gain)
     low, high = gain.value - reach, gain.value + reach
     if math.isnan(low):
@@ -52,7 +55,7 @@ def compare_with_baseline(
         f"(95% interval {low:+z.3f} to {high:+z.3f}).",
         metric=metric.name,
         selection=names[board.winners(reduces)[0]],
-        baseline=names[board.winners(~reduces)[0]],
+        baseline=names[board.winners(baseline)[0]],
         difference=gain.value,
         ci_low=low,
         ci_high=high,

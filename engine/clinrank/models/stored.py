@@ -1,5 +1,6 @@
 """A fitted model as JSON, which holds no patient's row and needs no pickle to be applied."""
 
+import re
 from typing import Literal, Self
 
 import numpy as np
@@ -102,7 +103,9 @@ class StoredModel(BaseModel):
         if stored.form is None:
             return stored
         if stored.form == "lightgbm":
-            stored.trees = estimator.booster_.model_to_string()
+            # The library notes each term's range, whose ends are single patients' values.
+            ranges = "feature_infos=" + " ".join(["none"] * len(model.encoder.terms))
+            stored.trees = re.sub("feature_infos=.*", ranges, estimator.booster_.model_to_string())
         elif stored.form == "xgboost":
             stored.trees = estimator.get_booster().save_raw("json").decode()
         elif hasattr(estimator, "coef_"):

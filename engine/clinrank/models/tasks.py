@@ -140,8 +140,10 @@ class PredictionTask(ABC):
         counts = patients_by_code(outcome.y, outcome.classes, outcome)
         if outcome.classes == 2 and counts[1] < counts[0]:
             return self._events()
-        unit = "rows" if outcome.groups is None else "patients"
-        return int(counts.min()), f"{counts.min()} {unit} of the rarest class"
+        unit = ("row" if outcome.groups is None else "patient") + "s" * int(counts.min() != 1)
+        return int(
+            counts.min()
+        ), f"{counts.min()} {unit} of the class {outcome.labels[counts.argmin()]!r}"
 
     def _events(self) -> tuple[int, str]:
         count = self.count_patients(np.flatnonzero(self.outcome.y))
