@@ -36,7 +36,7 @@ def test_the_default_grid_needs_only_a_target():
     ("file", "target"),
     [("wide_pure_noise.csv", "responder"), ("repeated_encounters.csv", "progressed")],
 )
-@pytest.mark.parametrize("spec", [{}, {"methods": ["anova_f"], "classifiers": ["random_forest"]}])
+@pytest.mark.parametrize("spec", [{}, QUICK | {"classifiers": ["random_forest"]}])
 def test_noise_scores_near_chance(file, target, spec):
     result = evaluate(CASES / file, target, **spec)
     assert result.best.metrics["roc_auc"].mean == pytest.approx(0.5, abs=0.15)
@@ -44,7 +44,7 @@ def test_noise_scores_near_chance(file, target, spec):
 
 
 def test_stroke_is_predicted_well_and_its_rare_events_are_found():
-    result = evaluate(shared("data/stroke.csv"), "stroke", classifiers=["logistic"], cutoffs=["4"])
+    result = evaluate(shared("data/stroke.csv"), "stroke", **QUICK, cutoffs=["4"])
     best = result.best.metrics
     assert best["roc_auc"].ci_low > 0.8
     assert min(best["recall"].mean, best["specificity"].mean) > 0.7
@@ -75,7 +75,7 @@ def test_row_order_column_order_and_threads_change_nothing(validation, monkeypat
     frame.loc[::6, "x001"] = np.nan
     if "scheme" in validation:
         frame["day"], validation = np.arange(240) // 7, validation | {"column": "day"}
-    spec = {"classifiers": ["random_forest", "knn", "sgd", "lightgbm"], "cutoffs": ["auto", "2"]}
+    spec = {"classifiers": ["extra_tree", "knn", "sgd", "lightgbm"], "cutoffs": ["auto", "2"]}
     spec |= {"validation": validation, "balance": "downsample"}
     monkeypatch.setenv("CLINRANK_THREADS", "3")
     expected = timeless(evaluate(frame, "y", **spec))

@@ -1,10 +1,11 @@
 import re
 import runpy
 import sys
+from dataclasses import replace
 
 import pytest
 
-from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS
+from clinrank.models import CLASSIFIERS, METRICS, REGRESSORS, SURVIVAL_MODELS
 from tests.evaluation.cohorts import cohort
 from tests.support import ROOT
 
@@ -29,8 +30,9 @@ def _in_examples(monkeypatch):
 def test_a_papers_script_runs_on_any_table(script, printed, tmp_path, monkeypatch, capsys):
     cohort(80, 4).round(2).to_csv(tmp_path / "cohort.csv", index=False)
     monkeypatch.setattr(sys, "argv", [script, str(tmp_path / "cohort.csv"), "--target", "y"])
-    for name in ("adaboost", "xgboost", "bagging"):  # a quick model stands in for slow ones
-        monkeypatch.setitem(CLASSIFIERS, name, CLASSIFIERS["lda"])
+    for name in ("adaboost", "xgboost", "bagging", "random_forest", "extra_trees", "mlp"):
+        # A quick model stands in for a slow one.
+        monkeypatch.setitem(CLASSIFIERS, name, replace(CLASSIFIERS["lda"], name=name))
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"), run_name="__main__")
     assert printed in capsys.readouterr().out
 
@@ -47,4 +49,4 @@ def test_choosing_first_finds_signal_in_noise_and_choosing_inside_the_folds_does
 
 def test_the_manual_names_every_model_and_metric():
     named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "evaluation.md").read_text()))
-    assert {*CLASSIFIERS, *REGRESSORS, *METRICS} <= named
+    assert {*CLASSIFIERS, *REGRESSORS, *SURVIVAL_MODELS, *METRICS} <= named
