@@ -69,6 +69,15 @@ class Baseline:
         return np.ascontiguousarray(np.vstack(parts).T)
 
     @cached_property
+    def totals(self) -> Floats:
+        """The sums of `row_statistics` over all rows."""
+        return self.row_statistics.sum(axis=0)
+
+    @cached_property
+    def largest_residual(self) -> float:
+        return float(np.abs(self.residual).max())
+
+    @cached_property
     def intraclass_correlation(self) -> float:
         """The correlation between the residuals of two rows of one patient, from 0 to 1."""
         if self.patients is None:

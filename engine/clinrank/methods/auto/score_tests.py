@@ -46,8 +46,9 @@ class ScoreTests(NamedTuple):
 def score_tests(patterns: Patterns, baseline: Baseline) -> ScoreTests:
     """Return the z of each test in the block, and how the bins' scores vary together."""
     sums, scores = patterns.sums(baseline.row_statistics), patterns.scores
-    weights, explained = sums[..., 1], sums[..., 2 : 2 + len(baseline.basis)]
-    shares = weights / max(baseline.weight.sum(), 1e-300)
+    banded = 2 + len(baseline.basis)
+    weights, explained, by_band = sums[..., 1], sums[..., 2:banded], sums[..., banded:]
+    shares = weights / max(baseline.totals[1], 1e-300)
     covariance = _diagonal(weights) - explained @ explained.mT
     if baseline.strata is not None:
         totals = np.maximum(np.bincount(baseline.strata, baseline.weight), 1e-300)
@@ -58,7 +59,7 @@ def score_tests(patterns: Patterns, baseline: Baseline) -> ScoreTests:
     squares = np.einsum("jtb,jtb,jb->jt", scores, scores, weights)
     score, variance = np.einsum("jtb,jb->jt", scores, sums[..., 0]), _quadratic(scores, covariance)
     tested = (patterns.weights[:, :-1] > 0) & (variance > _NOTHING_LEFT * squares)
-    needs_rows = variance < _MOSTLY_LEFT * (squares - mean**2 * baseline.weight.sum())
+    needs_rows = variance < _MOSTLY_LEFT * (squares - mean**2 * baseline.totals[1])
     variance *= baseline.dispersion
     if baseline.patients is not None:
         variance *= _design_effect(_squares_by_bins(patterns, mean), baseline)
@@ -67,7 +68,7 @@ def score_tests(patterns: Patterns, baseline: Baseline) -> ScoreTests:
 
     # Bernstein's inequality gives a z that is safe however skewed the score is.
     reach = np.maximum(scores.max(axis=2), 0) - np.minimum(scores.min(axis=2), 0)
-    leverage = reach * max(1, np.abs(baseline.residual).max()) / error
+    leverage = reach * max(1, baseline.largest_residual) / error
     safe_share = 1 / (1 + np.abs(z) * leverage / 3)
     normal = (safe_share > _NEARLY_NORMAL) | (np.abs(z) < _SMALL_Z)
     if baseline.patients is not None:
@@ -76,10 +77,9 @@ def score_tests(patterns: Patterns, baseline: Baseline) -> ScoreTests:
     doubtful = ~normal & _could_matter(patterns, z, safe_z)
     z = np.where(normal, z, safe_z)
 
-    bands = baseline.bands.max() + 1
-    at_once = _CELLS_AT_ONCE // ((patterns.bins + 1) * bands)
+    at_once = _CELLS_AT_ONCE // by_band[0].size
     for chosen in _batches(doubtful & ~needs_rows, at_once):
-        cells = _cells_of_bins(scores[chosen], sums[chosen[0], :, -2 * bands :], baseline)
+        cells = _cells_of_bins(scores[chosen], by_band[chosen[0]], baseline.totals[banded:])
         z[chosen] = saddlepoint_z(*cells, score[chosen], variance[chosen])
     at_once = _CELLS_AT_ONCE // max(len(baseline.residual), 300)
     for chosen in _batches(doubtful & needs_rows, at_once):
@@ -111,14 +111,10 @@ def _could_matter(patterns: Patterns, z: Floats, safe_z: Floats) -> Bools:
 
 
 def _cells_of_bins(
-    scores: Floats, by_band: Floats, baseline: Baseline
+    scores: Floats, by_band: Floats, totals: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Return the values, trials and expected events of each bin in each band of risk."""
     bands = by_band.shape[2] // 2
-    totals = np.append(
-        np.bincount(baseline.bands, baseline.trials),
-        np.bincount(baseline.bands, baseline.trials * baseline.risk),
-    )
     rest = totals - by_band.sum(axis=1, keepdims=True)
     by_band = np.concatenate([by_band, np.where(rest > 1e-10 * totals, rest, 0)], axis=1)
     values = np.pad(scores, ((0, 0), (0, 1))).repeat(bands, axis=1)
