@@ -13,24 +13,6 @@ _ROUNDS = 3
 
 
 @kernel
-def mix_rows(values: Floats, hashes: Ints, start: int, stop: int) -> None:
-    """Fold each column of `values` into the uint64 `hashes` of rows `start` to `stop`."""
-    cell = np.empty(stop - start)
-    bits = cell.view(np.uint64)
-    mixed = hashes[start:stop]
-    for column in range(values.shape[0]):
-        source = values[column, start:stop]
-        for row in range(len(cell)):
-            # NaN and zero each have several bit patterns.
-            cell[row] = np.inf if np.isnan(source[row]) else source[row] + 0.0
-        for row in range(len(cell)):
-            state = mixed[row] ^ bits[row]
-            state = (state ^ (state >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-            state = (state ^ (state >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-            mixed[row] = state + np.uint64(1)
-
-
-@kernel
 def _scrambled(state: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64, in which every input bit moves every output bit."""
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
