@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clinrank.core.limits import Limits
-from clinrank.core.schema import Result, Spec
+from clinrank.core.schema import JobSpec, Result
 from clinrank.selection.selection import Selection
 
 
@@ -47,7 +47,7 @@ class Split(NamedTuple):
 
 
 class JobKind(NamedTuple):
-    spec: type[Spec]
+    spec: type[JobSpec]
     result: type[Result]
     run: Callable[[Any, Inputs], Finished]
     # Whether it leaves a fitted selection.
