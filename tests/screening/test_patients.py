@@ -85,7 +85,10 @@ def matched_sets():
 
 
 def test_matched_sets_under_strata_are_not_patients():
-    assert profiled(matched_sets(), strata="match").row_flow.patients is None
+    twins = matched_sets().assign(
+        marker=lambda frame: frame.marker.mask(frame.index % 3 == 2).ffill()
+    )
+    assert profiled(twins, strata="match").row_flow.patients is None
     [warning] = [w for w in profiled(matched_sets()).warnings if w.code == "repeated_patients"]
     assert "`strata`" in warning.message
 

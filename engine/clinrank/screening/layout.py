@@ -53,7 +53,8 @@ def find_code_and_value(
     Little else varies within a patient, and the code all but decides the scale of the value.
     """
     rows = returning_rows(patients)
-    if outcome is not None and not is_fixed(outcome.y[rows], patients[rows]):
+    returning = len(rows) >= 20 and 2 * np.nanmax(patients) < typed.rows
+    if not returning or (outcome is not None and not is_fixed(outcome.y[rows], patients[rows])):
         return None
     varying = []
     for at in np.flatnonzero(features).tolist():
@@ -77,6 +78,7 @@ def find_code_and_value(
             # A visit's name decides its day too, but leaves the day no spread of its own.
             timed = not words("names.time_units").isdisjoint(words_of(typed.names[value]))
             visits = not words("screening.visits").isdisjoint(words_of(typed.names[code]))
-            if named or (0.8 < alike < 0.9999 and not timed and not visits):
+            common = 10 * len(np.unique(codes)) < len(codes)
+            if named or (0.8 < alike < 0.9999 and common and not timed and not visits):
                 return code, value
     return None

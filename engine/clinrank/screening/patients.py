@@ -86,9 +86,9 @@ def find_centre(typed: Typed, patients: Patients, features: Bools) -> Patients |
     for at in list(dict.fromkeys([*places, *by_content(typed, few).tolist()]))[:_MOST_CANDIDATES]:
         pairs = _combined([ids, typed.values[at, rows]])
         firsts = np.unique(pairs, return_index=True)[1]
-        if len(firsts) < 1.3 * len(np.unique(ids)) or (
-            len(firsts) == len(rows) and at not in places
-        ):
+        # Without a name to confirm it, nearly every id must be shared, and most patients return.
+        shared = _repeats(patients) > typed.rows / 2 and len(firsts) < 0.6 * len(rows)
+        if len(firsts) < 1.3 * len(np.unique(ids)) or not (shared or at in places):
             continue
         values = midranks(cells(typed, compared[compared != at], rows))
         apart = intraclass(values[:, firsts], ids[firsts])[0].max(initial=0) < _ALIKE_BY_KEY
@@ -127,7 +127,7 @@ def _candidates(typed: Typed, keys: list[int], features: Bools) -> Iterator[tupl
         coded = typed.hints.get(name) is Hint.CODE or is_site(name)
         if coded or is_measure(name) or _names(typed, at, "not_people"):
             continue
-        if fewest <= count_distinct(typed, at) < 0.9 * present[at]:
+        if fewest <= count_distinct(typed, at) < 0.7 * present[at]:
             serial = text[at] and all(re.search(r"\d", label) for label in typed.samples[at])
             yield named_patients(typed, [at]), _ALIKE_BY_KEY if serial else _ALIKE_BY_CATEGORY
     for at in _fixed_traits(
@@ -148,7 +148,10 @@ def _rows_are_alike(
     rows = returning_rows(candidate.numbers)
     numbers = candidate.numbers[rows]
     alike, smooth = intraclass(midranks(cells(typed, others, rows)), numbers)
-    if position not in typed.distinct and typed.names[position] not in typed.hints:
+    if position not in typed.distinct and typed.hints.get(typed.names[position]) in (
+        None,
+        Hint.ROW,
+    ):
         # Other columns are alike at one value of a measurement too, but follow it smoothly.
         alike[smooth] = 0
     if candidate.keyed and outcome is not None and is_fixed(outcome.y[rows], numbers):
@@ -195,7 +198,10 @@ def returning_rows(numbers: Floats) -> Ints:
     group = numbers[known].astype(np.int64)
     sizes = np.bincount(group)
     returning = np.flatnonzero(sizes > 1)
-    wanted = max(int(_ROWS_COMPARED / sizes[returning].mean()), 2 * _FEWEST_UNNAMED)
+    wanted = max(
+        int(_ROWS_COMPARED / max(sizes[returning].sum() / max(len(returning), 1), 1)),
+        2 * _FEWEST_UNNAMED,
+    )
     return sample_of(known[np.isin(group, sample_of(returning, wanted))], 2 * _ROWS_COMPARED)
 
 
@@ -211,6 +217,8 @@ def _stems(typed: Typed, position: int) -> Iterator[Floats]:
                     yield _combined([stem])
         return
     labels, samples = _labels(typed, position), pl.Series(typed.samples[position])
+    if 2 * samples.str.contains(r"\d").sum() < len(samples):  # A surname is no patient's stem.
+        return
     parts = int(np.median(samples.str.count_matches(_SEPARATOR)))
     piece = rf"[^\W_]*{_SEPARATOR}"
     patterns = [rf"^((?:{piece}){{{count}}})" for count in range(1, min(parts, 8) + 1)]

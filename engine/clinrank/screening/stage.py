@@ -74,7 +74,13 @@ def screen(
     if patients and patients.keyed:
         keys.append(patients.positions[-1])
         found.setdefault(keys[-1], _PATIENT)
-    duplicates = find_duplicates(typed, outcome, keys, guess=not spec.group_columns)
+    # The members of a matched set are chosen for being alike.
+    matched = (
+        outcome is not None
+        and outcome.strata is not None
+        and 20 * outcome.strata.max() > typed.rows
+    )
+    duplicates = find_duplicates(typed, outcome, keys, guess=not (spec.group_columns or matched))
     numbers = _number_patients(typed, outcome, spec, patients, duplicates, remarks)
 
     valued = ~typed.mask([*identifiers, *keys]) & (typed.summary.low < typed.summary.high)
@@ -175,22 +181,13 @@ def _number_patients(
     duplicates: Duplicates,
     remarks: Remarks,
 ) -> Ints | None:
-    """Return each row's patient, unless too few rows repeat to matter, and say what was found."""
+    """Return each row's patient, unless just a few rows are copies, and say what was found."""
     numbers = link_rows(patients.numbers if patients else None, duplicates)
     sizes = np.ones(1, int) if numbers is None else np.bincount(numbers)
-    clustering = sizes @ (sizes - 1) / typed.rows
-    if (
-        not spec.group_columns
-        and clustering < _NEGLIGIBLE_CLUSTERING
-        and sizes.max() < MIN_PATIENTS
-    ):
-        if numbers is not None:
-            message = (
-                f"Found {counted(typed.rows - len(sizes), 'row')} of a patient who has another, "
-                "which is too few to change a result. `group` would allow for them."
-            )
-            remarks.note("repeated_patients", message)
-        numbers = None
+    few = sizes @ (sizes - 1) < _NEGLIGIBLE_CLUSTERING * typed.rows and sizes.max() < MIN_PATIENTS
+    if numbers is not None and few and not spec.group_columns:
+        only_copies = len(np.unique(duplicates.hashes + numbers.astype(np.uint64))) == len(sizes)
+        numbers = None if only_copies else numbers
     copied = len(duplicates.copies) - len(np.unique(duplicates.hashes[duplicates.copies]))
     if copied:
         linked = "" if numbers is None else ", so each such set counts as one patient"
