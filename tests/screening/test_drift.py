@@ -6,6 +6,9 @@ import pytest
 
 import clinrank
 from clinrank import jobs
+from clinrank.screening.drift import compare
+from clinrank.screening.summary import summarise_columns
+from tests.ingest.helpers import loaded
 
 
 def patients(rows, seed):
@@ -107,3 +110,33 @@ def test_a_summary_holds_no_rare_value(tmp_path):
     assert "current" in stored
     assert "Zzpipe" not in stored
     assert "187" not in stored
+
+
+def differences(old, new):
+    fitted = (loaded(frame, "y") for frame in (old, new))
+    first, second = (summarise_columns(d.table, d.outcome, range(d.table.width)) for d in fitted)
+    found = (compare(first[name], second[name], name, 0.05 / len(first)) for name in first)
+    return {change.column: change.kind for changes in found for change in changes}
+
+
+def test_two_samples_of_one_population_seldom_differ():
+    trials = [differences(patients(800, seed), patients(400, 100 + seed)) for seed in range(30)]
+    assert sum(map(bool, trials)) <= 3
+
+
+def test_a_comparison_names_each_kind_of_change_however_small():
+    new = patients(3_000, 1)
+    new = some(some(new, "crp", np.nan, rows=150), "smoker", "current", rows=400)
+    new = new.assign(age=new.age + 3, stays=new.stays.map("n{}".format))
+    expected = {"age": "scale", "crp": "missing", "smoker": "levels", "stays": "schema"}
+    assert differences(patients(3_000, 0), new) == expected
+
+
+@pytest.mark.parametrize("columns", [["diabetes", "smoker"], ["diabetes", "crp", "age", "bmi"]])
+def test_a_large_tables_summary_is_unbiased_and_ignores_row_order(columns):
+    frame = patients(40_000, 0)[[*columns, "y"]]
+    fitted = [loaded(table, "y") for table in (frame, frame[::-1])]
+    first, second = (summarise_columns(d.table, d.outcome, range(len(columns))) for d in fitted)
+    assert first == second
+    assert first["diabetes"].rows < 12_000
+    assert first["diabetes"].levels["1"] == pytest.approx(0.2, abs=0.015)

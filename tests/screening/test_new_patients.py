@@ -130,3 +130,13 @@ def test_a_file_that_is_no_model_of_this_release_is_refused(saved, spoil, code, 
     with pytest.raises(clinrank.InputError) as caught:
         clinrank.predict(patients(5, 1), tmp_path / "model")
     assert caught.value.code == code
+
+
+@pytest.mark.parametrize("rows", [1, 300])
+def test_listed_codes_come_out_as_bytes_in_a_batch_of_any_size(rows, tmp_path):
+    frame = patients(600, 0)
+    frame["dx"] = np.where(frame.smoker == "yes", "J44.9|I10", np.where(frame.age > 70, "I10", ""))
+    clinrank.rank(frame, "died", features=["dx"], cutoff="2", save=tmp_path / "model")
+    table = clinrank.transform(frame[:rows], tmp_path / "model", format="parquet").table
+    assert table["dx=J44.9"].tolist() == (frame.smoker[:rows] == "yes").tolist()
+    assert set(table.dtypes) == {np.dtype("int8")}

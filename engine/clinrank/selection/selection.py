@@ -40,6 +40,8 @@ class Selection(BaseModel):
     # How each column was typed, and what it looked like.
     recipes: dict[str, ColumnRecipe] = {}
     summaries: dict[str, ColumnSummary] = {}
+    # The columns that were sparse flags, which every output then holds as bytes and not as floats.
+    flags: list[str] = []
     # With a model: how to find the outcome in another table, to validate the model there.
     outcome: OutcomeRecipe | None = None
 
@@ -106,7 +108,10 @@ class Selection(BaseModel):
             # Dates move on as time passes, so no summary of them would hold.
             steady = [name for name in recipes if name in table.position and not recipes[name].date]
             summaries |= summarise_columns(table, outcome, map(table.position.__getitem__, steady))
-        fields = {"version": VERSION, "recipes": recipes, "summaries": summaries}
+        flags = [
+            name for name in self.columns if dataset.table.sparse[dataset.table.position[name]]
+        ]
+        fields = {"version": VERSION, "flags": flags, "recipes": recipes, "summaries": summaries}
         modelled = dataset.outcome_recipe if self.model or self.panel else None
         return self.model_copy(update={**fields, "outcome": modelled})
 

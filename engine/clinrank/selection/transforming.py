@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal
 
-import numpy as np
 import polars as pl
 from pydantic import Field
 
@@ -105,7 +104,9 @@ def reduced(
     recipes = {name: selection.recipes[name] for name in selection.inputs}
     new = load_as(source, recipes, spec.read, keys, limits or Limits(), events=spec.events)
     table = selection.apply(new.table)
-    return pl.DataFrame([*new.copies, *(_series(table, at) for at in range(table.width))]), new
+    flags = set(selection.flags)
+    columns = (_series(table, at, name in flags) for at, name in enumerate(table.names))
+    return pl.DataFrame([*new.copies, *columns]), new
 
 
 def write_table(frame: pl.DataFrame, format: Format, output: Path | IO[bytes]) -> None:
@@ -116,11 +117,11 @@ def write_table(frame: pl.DataFrame, format: Format, output: Path | IO[bytes]) -
             frame.write_parquet(output)
 
 
-def _series(table: Table, position: int) -> pl.Series:
+def _series(table: Table, position: int, is_flag: bool) -> pl.Series:
     column, values = table.columns[position], table.column(position)
-    if table.sparse[position]:
-        return pl.Series(column.name, values.astype(np.int8))
     series = pl.Series(column.name, values, nan_to_null=True)
+    if is_flag and series.is_in([0.0, 1.0]).all():
+        return series.cast(pl.Int8)
     if column.levels:
         return pl.Series(column.name, column.levels).gather(series.cast(pl.UInt32))
     return series
