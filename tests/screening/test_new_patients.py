@@ -32,7 +32,7 @@ FEATURES = {"features": ["age", "smoker", "noise"]}
 JOBS = {
     "rank": lambda *given, **spec: clinrank.rank(*given, bootstraps=0, **spec),
     "evaluate": lambda *given, **spec: clinrank.evaluate(
-        *given, cutoffs=["2"], methods=["auto"], **spec
+        *given, cutoffs=["2"], methods=["auto"], validation={"folds": 3, "repeats": 1}, **spec
     ),
 }
 

@@ -41,7 +41,8 @@ class Change(NamedTuple):
 
 def find_changes(table: Table, summaries: Mapping[str, ColumnSummary]) -> list[Change]:
     """Return the gravest change of each summarised column of a new table that has one."""
-    found, moved = {}, {}
+    found: dict[str, Change | None] = {}
+    moved: dict[str, _Batch] = {}
     for name, before in sorted(summaries.items()):
         position = table.position[name]
         batch = _Batch(table.columns[position], table.column(position), before)

@@ -125,7 +125,7 @@ class LeakSearch:
         freedom = (len(counts) - 1) * (counts.shape[1] - 1) ** 0.5
         return bool(entropies(counts[None]).mutual[0] * counts.sum() - 1.5 * freedom > self.bar)
 
-    def _is_varied(self, counts: Floats | Ints) -> bool:
+    def _is_varied(self, counts: Floats) -> bool:
         """Tell whether so many rows could be told apart beyond chance at all."""
         return bool(entropy(counts) * counts.sum() >= self.bar + 4)
 
@@ -210,7 +210,7 @@ class LeakSearch:
             return None
         rows = np.isin(self.outcome.y, two)
         area = auc(self.table.column(position)[None, rows], self.outcome.y[rows] == two[1])[0]
-        kept = counts[:, two].any(axis=1)
+        kept = counts[:, two].sum(axis=1) > 0
         values, counts = values[: len(kept)][kept], counts[kept][:, two[:: 1 if area > 0.5 else -1]]
         below = np.cumsum(counts, axis=0)
         errors = below[:, 1] + below[-1, 0] - below[:, 0]
@@ -228,7 +228,11 @@ class LeakSearch:
         present = ~np.isnan(x)
         x, y = x[present], y[present]
         values, codes, counts = np.unique(x, return_inverse=True, return_counts=True)
-        if len(values) < 2 or 2 * len(x) < len(present) or not self._is_varied(counts):
+        if (
+            len(values) < 2
+            or 2 * len(x) < len(present)
+            or not self._is_varied(counts.astype(np.float64))
+        ):
             return None
         order = np.lexsort((codes, y))
         changes = np.flatnonzero(np.diff(codes[order]))

@@ -167,7 +167,7 @@ def _rows_are_alike(
     ]
     if any(personal):
         return bool(alike[personal].max() > _ALIKE_BY_KEY)
-    return not crowded or count >= len(others) / 2
+    return bool(not crowded or count >= len(others) / 2)
 
 
 def intraclass(values: Floats, groups: Floats) -> tuple[Floats, Bools]:

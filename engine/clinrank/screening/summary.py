@@ -105,7 +105,7 @@ def _summarise(
     )
     distinct, counts = np.unique(values[present], return_counts=True)
     if column.levels or len(distinct) <= _FEW_VALUES:
-        sharing = counts
+        sharing: Ints = counts
         if outcome.groups is not None:
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
             sharing = patients_by_code(codes, len(distinct), outcome)

@@ -90,7 +90,8 @@ class Selection(BaseModel):
         """
         terms = self.projection.terms if self.projection else []
         weighted = {(term.column, term.level) for term in terms}
-        outcome, recipes, summaries = dataset.outcome, {}, {}
+        outcome, recipes = dataset.outcome, {}
+        summaries: dict[str, ColumnSummary] = {}
         for name in dict.fromkeys([*self.inputs, *self.predictors]):
             table = dataset.table if name in dataset.table.position else outcome.covariates
             assert table is not None
