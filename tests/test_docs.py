@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import clinrank
 from clinrank.methods import RANKERS
 from clinrank.selection.cutoffs import CUTOFFS
 from tests.deployments import Deployment
@@ -55,11 +56,19 @@ def test_curl_examples_run_and_the_readme_shows_the_real_answer(checkout):
     assert (checkout / "reduced.parquet").read_bytes().startswith(b"PAR1")
 
 
+def test_the_result_that_is_read_line_by_line_is_the_real_one():
+    result = clinrank.rank(ROOT / "examples" / "readmissions.csv", "readmit_30d")
+    excerpts = blocks(ROOT / "docs" / "first-result.md", "json")
+    assert len(excerpts) == 4
+    for shown in excerpts:
+        assert_excerpt(json.loads(shown), result.model_dump(mode="json"))
+
+
 def assert_excerpt(shown, whole):
     if isinstance(shown, dict):
         for key, part in shown.items():
             assert_excerpt(part, whole[key])
-    elif isinstance(shown, list) and isinstance(shown[0], dict):
+    elif isinstance(shown, list) and shown and isinstance(shown[0], dict):
         assert_excerpt(shown[0], whole[0])
     else:
         assert shown == (

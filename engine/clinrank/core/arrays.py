@@ -13,7 +13,7 @@ Bools = NDArray[np.bool_]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a serial loop that frees the GIL; `clinrank.core.threads` spreads it over the cores."""
+    """Compile a serial loop that frees the GIL, so that `threads` can spread it over cores."""
     return _compile(function, fastmath=False)
 
 
