@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from clinrank.ingest.event_spec import Events
 
 from benchmarks.timing import header, row, seconds
 from clinrank.core import threads
 from clinrank.core.limits import Limits
+from clinrank.ingest.event_spec import Events
 from clinrank.ingest.events.features import add_features
 from clinrank.io.options import ReadOptions
 from clinrank.io.source import read

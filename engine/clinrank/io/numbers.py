@@ -3,8 +3,10 @@
 Whatever needs a judgement, such as `<0.01`, `007` or `1,234`, stays text for type inference.
 """
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -15,8 +17,9 @@ from clinrank.core.vocabulary import MISSING_CODES
 # Past this, a float cannot tell whole numbers apart, so such record numbers are held as text.
 EXACT_INTEGERS = 2**53
 
-_DECIMAL_COMMA = r"^[-+]?(\d+,(\d\d?|\d{4,})|0,\d+|\d{1,3}(\.\d{3})+,\d+)$"
-_DECIMAL_POINT = r"^[-+]?(\d*\.(\d\d?|\d{4,})|(0|\d{4,})?\.\d+)([eE][-+]?\d+)?$"
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+,(\d\d?|\d{4,})|0,\d+|\d{1,3}(\.\d{3})+,\d+)")
+_DECIMAL_POINT = re.compile(r"[-+]?(\d*\.(\d\d?|\d{4,})|(0|\d{4,})?\.\d+)([eE][-+]?\d+)?")
+_PAIR = re.compile(r"([1-9]\d?),([1-9]\d?)")
 # Of a wide table, this many columns are enough to show the decimal mark.
 _COLUMNS_SEARCHED = 300
 
@@ -31,22 +34,20 @@ class Storage(IntEnum):
 
 def decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str | None:
     """Return the decimal mark that these first rows prove, if any."""
-    if not rows:
-        return None
-    width = min(len(rows[0]), _COLUMNS_SEARCHED)
-    cells = pl.Series([cell.strip() for row in rows for cell in row[:width]], dtype=pl.String)
+    columns = list(islice(zip(*rows, strict=True), _COLUMNS_SEARCHED))
+    with_points = sum(
+        any(_DECIMAL_POINT.fullmatch(x.strip()) for x in cells if "." in x) for cells in columns
+    )
+    with_commas = sum(any(_proves_comma(x.strip()) for x in cells if "," in x) for cells in columns)
+    # In a comma-separated file, one column with commas is more likely a list.
+    with_commas *= with_commas > 1 or separator != ","
+    return "," if with_commas > with_points else "." if with_points > with_commas else None
 
-    def where(test: pl.Series) -> np.ndarray:
-        return test.fill_null(False).to_numpy().reshape(-1, width)
 
-    points, commas = (where(cells.str.contains(mark)) for mark in (_DECIMAL_POINT, _DECIMAL_COMMA))
+def _proves_comma(cell: str) -> bool:
     # A survey lists ticked options in rising order, as in `1,3`, and measurements do not.
-    pair = cells.str.extract_groups(r"^([1-9]\d?),([1-9]\d?)$").struct.unnest().cast(pl.Int8)
-    commas = (commas & ~where(pair["1"] < pair["2"])).any(axis=0)
-    with_points, with_commas = int(points.any(axis=0).sum()), int(commas.sum())
-    if with_commas > (separator == ",") and with_commas >= with_points:
-        return ","
-    return "." if with_points else None
+    is_list = (pair := _PAIR.fullmatch(cell)) and int(pair[1]) < int(pair[2])
+    return not is_list and bool(_DECIMAL_COMMA.fullmatch(cell))
 
 
 def plain_numbers(cells: pl.Series, width: int, mark: str | None) -> tuple[Floats, Ints]:
