@@ -101,10 +101,15 @@ def _summarise(
     present = ~np.isnan(values)
     patients = len(values) if outcome.groups is None else int(outcome.groups.max()) + 1
     summary = ColumnSummary(
-        kind=column.kind, rows=len(values), patients=patients, missing=_coarse(1 - present.mean())
+        kind=column.kind,
+        rows=len(values),
+        patients=patients,
+        missing=_coarse(1 - np.count_nonzero(present) / len(values)),
     )
-    distinct, counts = np.unique(values[present], return_counts=True)
-    if column.levels or len(distinct) <= _FEW_VALUES:
+    known = np.sort(values)[: np.count_nonzero(present)]
+    few = np.count_nonzero(known[1:] != known[:-1]) < _FEW_VALUES
+    if column.levels or few:
+        distinct, counts = np.unique(known, return_counts=True)
         sharing: Ints = counts
         if outcome.groups is not None:
             codes = np.where(present, np.searchsorted(distinct, values), np.nan)
@@ -114,7 +119,7 @@ def _summarise(
         summary.levels = {
             label_of(column, distinct[at]): _coarse(counts[at] / counts.sum()) for at in shown
         }
-    ordered = np.repeat(distinct[distinct != 0], counts[distinct != 0])
+    ordered = known[known != 0]
     measured = len(ordered)
     if outcome.groups is not None:
         measured = len(np.unique(outcome.groups[present & (values != 0)]))
@@ -135,11 +140,11 @@ def _summarise(
     summary.ceiling = summary.median + _power_of_two(max(highest - median, width) * 1.5)
     if lowest >= 0:
         summary.floor = max(summary.floor, _power_of_two(lowest or ordered[0]) / 4)
-    if len(distinct) > _FEW_VALUES:
-        summary.zeros = _coarse(1 - len(ordered) / counts.sum())
+    if not few:
+        summary.zeros = _coarse(1 - len(ordered) / len(known))
         summary.sd = float(f"{ordered.std():.2g}")
         summary.mean = rounded_cut(ordered.mean(), summary.sd / math.sqrt(measured))
-        summary.cuts = sorted({rounded_cut(cut, min(width, abs(cut))) for cut in cuts})
+        summary.cuts = sorted({rounded_cut(cut, min(width, abs(cut))) for cut in cuts.tolist()})
         summary.below = [round(share, 2) for share in share_below(ordered, summary.cuts)]
     return summary
 
