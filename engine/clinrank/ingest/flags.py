@@ -165,7 +165,7 @@ def joined(parts: Iterable[Flags | None]) -> Flags | None:
     return Flags(names, hstack([part.matrix.astype(bool) for part in found], format="csc"))
 
 
-def _parts(indices: Ints, lengths: Ints) -> tuple[np.ndarray, Ints, Ints]:
+def _parts(indices: Ints, lengths: Ints) -> tuple[np.ndarray, ...]:
     """Return the arrays of a compressed sparse matrix, with the narrowest indices that fit."""
     index = np.int32 if len(indices) < 2**31 else np.int64
     ends = np.cumsum(np.append(0, lengths), dtype=index)

@@ -42,18 +42,6 @@ class Number(NamedTuple):
     padded: bool = False
     accounting: bool = False
 
-    @property
-    def mark(self) -> str | None:
-        """The decimal mark that this number proves."""
-        return "," if math.isnan(self.with_point) else "." if math.isnan(self.with_comma) else None
-
-    @property
-    def ambiguous(self) -> bool:
-        return self.mark is None and self.with_point != self.with_comma
-
-    def value(self, decimal: str) -> float:
-        return self.with_comma if (self.mark or decimal) == "," else self.with_point
-
 
 def parse_number(label: str) -> Number | None:
     """Return the number in a clean label, or None if the label is something else."""
