@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinrank.core.arrays import Bools, Floats
+from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.table import Heaps
 from clinrank.ingest.names import is_percentage, is_unbounded
@@ -91,19 +91,30 @@ def _suspects(values: Floats, summary: Summary, candidates: Bools) -> list[int]:
         # A code has no value a little short of it.
         coded, top = ends_in_code[at], high[at][ends_in_code[at], None]
         suspect[at[coded]] |= ~((x[coded] > 0.6 * top) & (x[coded] < 0.77 * top)).any(axis=1)
-        # A few values at either end make neither a heap nor a cluster.
-        last = np.take_along_axis(x, np.maximum(known - MIN_PATIENTS, 0), axis=1)
-        x, lag = np.fmin(x[:, MIN_PATIENTS - 1 :], last), _lag(len(rows))
-        if x.shape[1] > lag:
-            gap = (x[:, 1:] - x[:, :-1]).max(axis=1)
-            suspect[at] |= (gap > 0.3 * (x[:, -1] - x[:, 0])) & (gap > 2 * whole[at])
-            positive = x[:, -1] > 1.8 * np.where(x[:, 0] >= 0, x[:, 0], np.inf)
-            x = x[positive]
-            x = np.maximum(x, np.where(x > 0, x, np.inf).min(axis=1, keepdims=True))
-            jump = (x[:, lag:] / x[:, :-lag]).max(axis=1)
-            varied = np.count_nonzero(x[:, 1:] > x[:, :-1], axis=1) > 2
-            suspect[at[positive]] |= varied & (jump > (x[:, -1] / x[:, 0]) ** 0.2)
+        if len(rows) >= 3 * MIN_PATIENTS:
+            suspect[at] |= _have_gaps(x, known, whole[at])
     return [position for position in positions.tolist() if suspect[position]]
+
+
+def _have_gaps(x: Floats, known: Ints, whole: Bools) -> Bools:
+    """Tell which sorted samples, of so many `known` values, may hold a heap or a second unit."""
+
+    def trimmed(x: Floats, known: Ints, ends: Ints | int) -> Floats:
+        places = np.hstack([np.minimum(ends, known), known - 1 - ends]).clip(0, x.shape[1] - 1)
+        low, high = np.take_along_axis(x, places, axis=1).T[:, :, None]
+        return np.fmax(np.fmin(x, high), low)
+
+    # A few values at either end make neither a heap nor a cluster.
+    x = trimmed(x, known, MIN_PATIENTS - 1)
+    gap = np.diff(x).max(axis=1)
+    found = (gap > 0.3 * (x[:, -1] - x[:, 0])) & (gap > 2 * whole)
+    positive = x[:, -1] > 2 * np.where(x[:, 0] >= 0, x[:, 0], np.inf)
+    x, known, lag = x[positive], known[positive], _lag(x.shape[1])
+    x = trimmed(x, known, (known * _LEAST_UNIT_SHARE / 2).astype(int))
+    x = np.maximum(x, np.where(x > 0, x, x[:, -1:].clip(1e-300)).min(axis=1, keepdims=True))
+    jump, varied = (x[:, lag:] / x[:, :-lag]).max(axis=1), (np.diff(x) > 0).sum(axis=1) > 2
+    found[positive] |= varied & (jump > np.maximum((x[:, -1] / x[:, 0]) ** 0.18, 1.2))
+    return found
 
 
 def _lag(rows: int) -> int:
@@ -229,7 +240,7 @@ def _heap_size(x: Floats) -> int:
     body, heap = np.unique(x[:start]), np.unique(x[start:])
     gap, span = heap[0] - body[-1], np.ptp(np.quantile(x[:start], [0.005, 0.995]))
     # Doses and distances have few values and wide steps, so a short scale's heap needs a code.
-    if any(abs(value) > 9 and abs(value) in _CODES for value in heap.tolist()):
+    if np.isin(np.abs(heap[np.abs(heap) > 9]), [*_CODES]).any():
         far = len(body) > 3 and gap >= span / 2
     else:
         far = len(body) > _FEWEST_OTHERS and gap >= (0.8 if len(heap) == 1 else 2) * span

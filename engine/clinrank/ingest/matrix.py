@@ -25,11 +25,15 @@ _INFINITE = Topic(
 
 def columns_of(cells: Cells, names: Iterable[str]) -> dict[str, pl.Series]:
     """Return these columns of the cells, whether they are stored sparse or not."""
-    found = dict(zip(cells.frame.columns, cells.frame.get_columns(), strict=True))
-    if cells.flags and not found.keys() >= set(names := list(names)):
-        for name in set(names) - found.keys():
-            ones = cells.flags.matrix[:, [cells.flags.names.index(name)]]
-            found[name] = pl.Series(name, ones.toarray()[:, 0].astype(np.int8))
+    names, frame = list(names), cells.frame
+    dense = set(frame.columns).intersection(names)
+    # One call for all columns is quicker than one for each, unless few of many are wanted.
+    columns = frame.get_columns() if 4 * len(dense) > frame.width else map(frame.get_column, dense)
+    found = {column.name: column for column in columns}
+    for name in set(names) - dense:
+        assert cells.flags is not None
+        ones = cells.flags.matrix[:, [cells.flags.names.index(name)]]
+        found[name] = pl.Series(name, ones.toarray()[:, 0].astype(np.int8))
     return {name: found[name] for name in names}
 
 
