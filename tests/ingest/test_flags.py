@@ -113,8 +113,8 @@ def test_a_few_blanks_or_one_measurement_make_no_flag():
 
 def test_a_large_tables_rare_flags_are_sparse_and_equal(monkeypatch):
     ones = np.random.default_rng(0).random((300, 6)) < [0.05, 0.1, 0.1, 0.2, 0.6, 0.1]
-    frame = pd.concat([cohort(300), pd.DataFrame(ones.astype(np.int8)).add_prefix("f")], axis=1)
-    frame.loc[250, "f5"] = 2
+    frame = pd.concat([cohort(300), pd.DataFrame(ones.astype(np.int8)).add_prefix("dx")], axis=1)
+    frame.loc[250, "dx5"] = 2
     dense = loaded(frame, "y").table
     monkeypatch.setattr(flags, "_LARGE_CELLS", 1)
     sparse = loaded(frame, "y").table
@@ -127,3 +127,10 @@ def test_a_sparse_frame_stays_sparse():
     dataset = loaded(frame.astype(dict.fromkeys("yf", pd.SparseDtype(int, 0))), "y")
     assert (dataset.table.sparse.tolist(), column(dataset, "f")) == ([True, False], [*frame.f])
     assert dataset.outcome.y.tolist() == [*frame.y]
+
+
+def test_sparse_flags_named_as_codes_stay_sparse():
+    ones = (np.random.default_rng(0).random((300, 3)) < 0.1) * 1
+    codes = pd.DataFrame(ones, columns=["dx1", "icd_10", "drug_code"])
+    frame = pd.concat([cohort(300), codes.astype(pd.SparseDtype(int, 0))], axis=1)
+    assert loaded(frame, "y").table.sparse.tolist() == [True, True, True, False]

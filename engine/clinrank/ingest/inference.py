@@ -85,8 +85,8 @@ class _Inference:
         if spec.read.header and (first := cells.names[0]) in cells.unnamed and first in names:
             self.hints[first] = Hint.ROW
         self.keys = {name for name, hint in self.hints.items() if hint in KEY_HINTS}
-        # The columns of which the spec, the file or the name says something take no short cut.
-        self.special = {*self.reserved, *self.needed, *self.as_labels, *self.own_codes, *self.hints}
+        # The columns of which the spec or the file says something take no short cut.
+        self.special = {*self.reserved, *self.needed, *self.as_labels, *self.own_codes}
 
     def typed(self) -> Typed:
         columns, sparse = self._dense_and_sparse()
@@ -115,6 +115,8 @@ class _Inference:
                     distinct.setdefault(position, int(np.isfinite(conversion.lookup).sum()))
                     samples[position] = sorted(text.sample(_SAMPLE).counts)
 
+        dense = set(matrix.names)
+
         def positions(names: Collection[str]) -> frozenset[int]:
             return frozenset(at for at, name in enumerate(matrix.names) if name in names)
 
@@ -127,7 +129,7 @@ class _Inference:
             flag_recipes=flag_recipes,
             notes=notes,
             unusable=unusable,
-            hints={name: hint for name, hint in self.hints.items() if name not in lists},
+            hints={name: hint for name, hint in self.hints.items() if name in dense},
             made_up=self.made_up,
             distinct=distinct,
             samples=samples,
@@ -231,6 +233,7 @@ class _Inference:
         shared: dict[tuple[str, ...], Conversion] = {}
         for text in texts_of(textual, self._blank_recipe, self._where):
             plain = len(text.sizes) <= _FEW_LABELS and text.name not in self.special
+            plain &= text.name not in self.hints
             key = tuple(text.spellings.to_list()) if plain else ()
             if key in shared:
                 converted[text.name] = text, shared[key]
