@@ -8,8 +8,17 @@ import yaml
 from clinrank.core import codes
 from tests.support import ROOT
 
-ERROR_MAKERS = "InputError LimitError StoreError Conflict Refusal Failed Failure __init__".split()
-WARNING_MAKERS = "Notice Topic warn warned note noted".split()
+ERROR_MAKERS = [
+    "InputError",
+    "LimitError",
+    "StoreError",
+    "Conflict",
+    "Refusal",
+    "Failed",
+    "Failure",
+    "__init__",
+]
+WARNING_MAKERS = ["Notice", "Topic", "warn", "warned", "note", "noted"]
 # These build a code from a word.
 PATTERNS = {
     "unknown": "unknown_{}",

@@ -1,5 +1,7 @@
 """What changed between two jobs."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,7 +47,7 @@ def january():
 
 def test_two_samples_of_one_population_seldom_differ():
     results = [ranked(month(seed, rows=600)) for seed in range(100, 140)]
-    changed = [kinds(*pair) for pair in zip(results, results[1:], strict=False)]
+    changed = [kinds(*pair) for pair in itertools.pairwise(results)]
     assert sum(map(bool, changed)) <= 3
 
 

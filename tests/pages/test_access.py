@@ -7,8 +7,8 @@ from sqlalchemy import select, update
 
 from clinrank_service.pages import analysis, jobs, signing_in
 from clinrank_store import keys, tables
-from tests.deployments import TABLE, Client
 from testbed.servers import until
+from tests.deployments import TABLE, Client
 
 NO_SUCH_ID = "00000000-0000-0000-0000-000000000000"
 ROLES = ["reader", "analyst", "full"]

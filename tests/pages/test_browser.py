@@ -1,4 +1,4 @@
-"""An analyst's work from start to end, in Chromium. CLINRANK_SCREENSHOTS names a folder for them."""
+"""An analyst's work from start to end, in Chromium. CLINRANK_SCREENSHOTS keeps its pictures."""
 
 import os
 from pathlib import Path
@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from clinrank_store import tables
+from testbed.servers import until
 from tests.report import pages
 from tests.report.pages import READMISSIONS, assert_fits
-from testbed.servers import until
 
 SLOW = 90_000
 
