@@ -28,7 +28,7 @@ _FEWEST_OTHERS, _REPEATED, _FULL_LEVEL = 10, 3, 20
 # A heap holds at least this share of the rows, so that the sample is all but sure to meet it.
 _SAMPLE_ROWS, _LEAST_SHARE = 4096, 0.005
 _LEAST_UNIT_SHARE = 0.015
-_SAMPLE_CELLS = 2**17
+_SAMPLE_CELLS, _RUN = 2**17, 8
 
 
 class FarValues(NamedTuple):
@@ -81,7 +81,11 @@ def _suspects(values: Floats, summary: Summary, candidates: Bools) -> list[int]:
     positions = np.flatnonzero(candidates & (present > 0) & ~(graded & ((low >= 0) | (high <= 2))))
     rows = np.arange(values.shape[1])
     if len(rows) > _SAMPLE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, _SAMPLE_ROWS, replace=False))
+        # Short runs from all over the table are fetched several times quicker than single rows.
+        stretch = len(rows) // (_SAMPLE_ROWS // _RUN)
+        starts = np.random.default_rng(0).integers(0, stretch - _RUN + 1, _SAMPLE_ROWS // _RUN)
+        starts += np.linspace(0, len(rows) - stretch, len(starts)).astype(int)
+        rows = (starts[:, None] + np.arange(_RUN)).ravel()
     suspect = np.isin(-low, [*_CODES]) | np.isin(low, [*_SMALL_NEGATIVES])
     ends_in_code = np.isin(high, [*_CODES]) & (high >= 9)
     for at in np.array_split(positions, len(positions) * len(rows) // _SAMPLE_CELLS + 1):

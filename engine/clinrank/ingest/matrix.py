@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from clinrank.core import threads
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.warnings import Topic, counted
 from clinrank.ingest.recipe import ColumnRecipe
@@ -68,8 +67,8 @@ class Matrix:
         self.recipes = [converted[x][1].recipe if x in converted else recipe_of(x) for x in columns]
         self.notes = {name: dict(found.notes) for name, (_, found) in converted.items()}
 
-        def fill(start: int, stop: int) -> None:
-            for name, out in zip(self.names[start:stop], self.values[start:stop], strict=True):
+        def fill(at: slice) -> None:
+            for name, out in zip(self.names[at], self.values[at], strict=True):
                 if name in converted:
                     text, conversion = converted[name]
                     np.take(conversion.lookup, text.codes, out=out, mode="clip")
@@ -77,9 +76,7 @@ class Matrix:
                     numbers = as_numbers(columns[name])
                     out[:] = numbers if rows is None else numbers[rows]
 
-        # Short columns cost mostly Python, over which threads would only compete.
-        threads.blocks(fill, len(columns), work=self.values.size * (size >= 10_000))
-        self.summary: Summary = summarise(self.values)
+        self.summary: Summary = summarise(self.values, fill)
         _, low, high, whole = self.summary
         for position in np.flatnonzero((low < -_VAST) | (high > _VAST)).tolist():
             erased = self.put(position, np.abs(self.values[position]) > _VAST, np.nan)

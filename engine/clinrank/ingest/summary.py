@@ -1,5 +1,6 @@
 """What one pass over the numbers shows of each column."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,8 @@ class Summary(NamedTuple):
             mine[position] = new[0]
 
 
-def summarise(values: Floats) -> Summary:
+def summarise(values: Floats, fill: Callable[[slice], None] | None = None) -> Summary:
+    """Return the summary. `fill` first writes each few columns, which are then still in cache."""
     width, rows = values.shape
     low, high = np.full(width, np.nan), np.full(width, np.nan)
     present, whole = np.full(width, rows), np.ones(width, np.bool_)
@@ -33,6 +35,8 @@ def summarise(values: Floats) -> Summary:
     def summarise_columns(start: int, stop: int) -> None:
         for first in range(start, stop, step):
             at = slice(first, min(first + step, stop))
+            if fill:
+                fill(at)
             for row in range(0, rows, _TILE_CELLS):
                 tile = values[at, row : row + _TILE_CELLS]
                 if np.isnan(least := tile.min(axis=1)).any():
@@ -44,5 +48,6 @@ def summarise(values: Floats) -> Summary:
                 if whole[at].any():
                     whole[at] &= ~(tile > np.floor(tile)).any(axis=1)
 
-    threads.blocks(summarise_columns, width, work=values.size / 2)
+    # Short columns cost mostly Python, over which threads would only compete.
+    threads.blocks(summarise_columns, width, work=values.size * (rows >= 10_000))
     return Summary(present, low, high, whole)
