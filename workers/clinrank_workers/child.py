@@ -36,6 +36,8 @@ class Child:
             _KEEP_FREED_MEMORY | os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
         )
         environment["TMPDIR"] = str(store.settings.scratch_dir)
+        # Near the memory limit, Polars would spill patient rows to /var/tmp, whatever TMPDIR is.
+        environment["POLARS_OOC_MEMORY_BUDGET_FRACTION"] = "1000"
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, str(theirs.fileno())],
