@@ -80,7 +80,11 @@ def test_evaluate_prints_its_variants_and_writes_a_report(command, tmp_path):
     code, out, _ = command("evaluate", *RANK[1:], *flags, *spec, "--report", tmp_path / "r.html")
     found = Page((tmp_path / "r.html").read_text(encoding="utf-8")).sections
     assert code == 0
-    assert sorted(re.findall(r"^logistic +\w+ +(\w+)", out, re.MULTILINE)) == ["2", "4", "all"]
+    assert sorted(re.findall(r"^Logistic regression on (?:the top )?(\w+)", out, re.MULTILINE)) == [
+        "2",
+        "4",
+        "all",
+    ]
     assert out.splitlines()[0] in found["answer"]
     assert "3-fold cross-validation, repeated 2 times" in found["methods"]
 
@@ -187,7 +191,7 @@ def test_two_saved_results_are_compared(command, tmp_path):
 
 
 def test_reading_notes_that_changed_a_value_are_printed(command):
-    file = CASES / "label_spellings.csv"
-    notes = clinrank.profile(file, "readmit_30d").reading.notes
-    out = " ".join(command("rank", file, *RANK[2:], *QUICK)[1].split())
+    file = CASES / "field" / "key_value_cells.csv"
+    notes = clinrank.profile(file, "event").reading.notes
+    out = " ".join(command("rank", file, "-t", "event", *QUICK)[1].split())
     assert notes and all(note.message[:60] in out for note in notes)

@@ -94,7 +94,7 @@ def content_order(table: Table, outcome: Outcome) -> Ints:
     hashes = row_hashes(_unnamed(outcome.y, outcome.time, outcome.entry))
     tables = [table] if outcome.covariates is None else [outcome.covariates, table]
     for part in tables:
-        keys = np.zeros(part.width, np.uint64)
+        keys: Ints = np.zeros(part.width, np.uint64)
         for _ in range(_ROUNDS):
             keys, hashes = _hashes(part, keys, hashes)
     order = np.argsort(hashes)

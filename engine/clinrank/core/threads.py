@@ -106,6 +106,13 @@ class ProcessSetting:
                     self._undo.close()
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 # BLAS on one thread, for work on this pool and for thin matrices, which its own threads slow.
 serial_blas = ProcessSetting(lambda undo: undo.enter_context(_blas().limit(limits=1)))
 
@@ -122,13 +129,6 @@ def _collect(answers: Iterable[Answer], total: int, report: bool) -> list[Answer
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, "clinrank", lambda: _allowed.set(lambda: 1))
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be found)
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 if hasattr(os, "register_at_fork"):

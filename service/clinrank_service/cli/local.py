@@ -250,7 +250,7 @@ def _add_applying(kind: str, help: str) -> None:
         as_json: AsJson = False,
         report: Report = None,
     ) -> None:
-        flags = {"passthrough": passthrough, "on_drift": on_drift}
+        flags: dict[str, Any] = {"passthrough": passthrough, "on_drift": on_drift}
         run(kind, file, spec, as_json, report, model=model, output=output, **flags)
 
 

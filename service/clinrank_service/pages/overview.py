@@ -26,7 +26,7 @@ def overview(job: StoredJob) -> bytes:
 
     result = job.result()
     answer = words.answer(result)
-    shown = {
+    shown: dict[str, Any] = {
         "headline": answer.headline,
         "sentences": answer.sentences,
         "warnings": [notice.message for notice in words.cautions(result)[:_MOST_NOTICES]],

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from io import StringIO
 from typing import Any, ParamSpec
+from zlib import crc32
 
 import matplotlib.style
 from markupsafe import Markup
@@ -61,8 +62,9 @@ def chart(draw: Callable[P, Figure]) -> Callable[P, Markup]:
             figure = draw(*args, **kwargs)
             figure.savefig(out := StringIO(), format="svg", metadata=_NO_METADATA, transparent=True)
         document = out.getvalue()
-        # Each figure numbers its groups from 1, and a page's ids must differ.
-        return Markup(re.sub(r'<g id="[\w.]+"', "<g", document[document.index("<svg") :]))
+        drawing = re.sub(r'<g id="[\w.]+"', "<g", document[document.index("<svg") :])
+        # Figures name their groups and markers alike, and a page's ids must differ.
+        return Markup(re.sub(r'(id="|href="#|url\(#)', rf"\1c{crc32(drawing.encode())}", drawing))
 
     return svg
 
