@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     tls_key: Path | None = None
 
     concurrency: PositiveInt | None = None
-    split_seconds: PositiveFloat = 10
+    split_seconds: PositiveFloat = 4
     lease_seconds: float = Field(30, ge=1)
     shutdown_seconds: float = Field(5, ge=0)
     sweep_seconds: PositiveFloat = 300

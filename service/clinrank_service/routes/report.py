@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from clinrank.jobs.compare import Comparison
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
+from clinrank.jobs.compare import Comparison
 from clinrank_service import downloads, results
 from clinrank_service.context import Call, JobId, OtherId, Reader
 from clinrank_service.problems import documented
