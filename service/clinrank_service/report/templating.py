@@ -16,7 +16,6 @@ def environment(package: str) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_without_controls,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters |= {
