@@ -81,3 +81,15 @@ def test_the_checkboxes_of_an_unfilled_form_are_missing():
     assert missing(frame.assign(symptoms_complete=0)) == [0] * 3
     features = clinrank.rank(frame, "event", bootstraps=0).features
     assert not any(f.effect.ci_high < 1 for f in features if f.name in boxes and f.effect)
+
+
+def test_start_stop_rows_are_recognised_without_a_patient_key():
+    rng = np.random.default_rng(0)
+    end, switch, age = rng.integers(2, 90, 300), rng.integers(1, 90, 300), rng.integers(30, 90, 300)
+    first = pd.DataFrame({"a": 0, "b": np.minimum(end, switch), "y": end <= switch, "age": age})
+    second = pd.DataFrame({"a": switch, "b": end, "y": True, "age": age})[switch < end]
+    frame = pd.concat([first, second])
+    assert warned(profiled(frame, time="b"), "entry_guessed") == ["a"]
+    # The same starts on other patients' rows follow on from nothing.
+    strangers = frame.assign(age=rng.permutation(frame.age))
+    assert warned(profiled(strangers, time="b"), "entry_guessed") == []

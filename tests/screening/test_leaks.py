@@ -87,3 +87,18 @@ def test_codes_in_a_list_that_give_the_outcome_are_set_aside(defining):
     result = profiled(frame)
     assert reasons(result) == {f"dx={code}": "leakage" for code in defining}
     assert result.row_flow.patients is None
+
+
+@pytest.mark.parametrize("spec", [{"time": "followup_days"}, {}])
+def test_a_time_to_another_event_is_found_by_its_values(spec):
+    rng = np.random.default_rng(0)
+    end, other = rng.integers(1, 900, 300), rng.integers(1, 2_000, 300)
+    frame = cohort(followup_days=end, q1=np.minimum(end, other), q2=1 * (other < end))
+    found = reasons(profiled(frame.assign(q3=rng.permutation(end)), **spec))
+    assert found.keys() - {"followup_days"} == {"q1", "q2"}
+
+
+def test_dod_is_a_death_only_as_a_whole_word():
+    later = cohort(dod_flag=lambda rng, y: y | (rng.random(300) < 0.3))
+    frame = later.assign(endodontic=later.dod_flag).rename(columns={"y": "hospital_expire_flag"})
+    assert reasons(profiled(frame, "hospital_expire_flag")) == {"dod_flag": "leakage"}

@@ -117,3 +117,13 @@ def test_a_few_duplicates_in_a_large_table_link_no_rows(keyed):
     frame = frame.assign(mrn=np.arange(8_000)) if keyed else frame
     result = profiled(pd.concat([frame, frame[:4]]))
     assert (result.row_flow.duplicates, result.row_flow.patients) == (4, None)
+
+
+@pytest.mark.parametrize("patients", [120, 1_000])
+def test_patients_are_found_by_traits_that_strangers_also_share_one_at_a_time(patients):
+    rng = np.random.default_rng(1)
+    patient = np.repeat(np.arange(patients), 3)
+    traits = rng.normal(size=(patients, 6)).round(2)[patient]
+    frame = pd.DataFrame(np.hstack([traits, rng.normal(size=(len(patient), 10))])).add_prefix("m")
+    y = rng.normal(size=patients)[patient] + rng.normal(0, 0.2, len(patient))
+    assert profiled(frame.assign(y=y)).row_flow.patients == patients

@@ -17,11 +17,12 @@ from clinrank.stats.correlation import pearson
 from clinrank.stats.ranks import midranks
 
 _FOLLOW_UP = leak("It is follow-up time, which is part of the outcome. Give it as `time`.")
+_OTHER_TIME = leak("It equals the follow-up time in many rows, as a time to another event does.")
 _OWN_EVENT = leak("It is an event during follow-up, and its own follow-up time was set aside.")
 # With no more values than this, a bare `time` numbers a study's visits.
 _VISITS = 10
 _BARE = {"time", "stop", "tstop"}
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS, _COMPARED_ROWS = 20_000, 1_000
 
 
 def find_follow_up(typed: Typed, outcome: Outcome, valued: Bools) -> dict[int, Finding]:
@@ -33,6 +34,8 @@ def find_follow_up(typed: Typed, outcome: Outcome, valued: Bools) -> dict[int, F
         if numeric and (finding := _as_time(typed, at, outcome, sure)):
             found[at] = finding
     times = [at for at, finding in found.items() if finding.certain]
+    shared = _other_times(typed, outcome, times, valued)
+    times, found = times + shared, found | dict.fromkeys(shared, _OTHER_TIME)
     return found | dict.fromkeys(_own_events(typed, outcome, times, valued), _OWN_EVENT)
 
 
@@ -54,6 +57,27 @@ def _as_time(typed: Typed, position: int, outcome: Outcome, sure: bool) -> Findi
     if outcome.classes != 2 or _trend(typed.values[position], outcome.y * 1.0) > -3:
         return None
     return _FOLLOW_UP if own or ending else leak("it may be follow-up time", certain=False)
+
+
+def _other_times(typed: Typed, outcome: Outcome, times: list[int], valued: Bools) -> list[int]:
+    """Return the times to other events, whatever their names.
+
+    Such a time equals a known one for the patients who had neither event.
+    """
+    rows = sample_of(np.arange(typed.rows), _COMPARED_ROWS)
+    ends = [typed.values[at, rows] for at in times]
+    ends += [] if outcome.time is None else [outcome.time[rows]]
+    if not ends:
+        return []
+    positions = np.flatnonzero(valued & ~typed.mask([*times, *typed.distinct]))
+    values, found = cells(typed, positions, rows), set()
+    for end in ends:
+        equal = values == end
+        by_chance = np.count_nonzero(values == np.roll(end, 7), axis=1)
+        for place in np.flatnonzero(equal.sum(axis=1) > 4 * by_chance + len(rows) / 10).tolist():
+            if len(np.unique(end[equal[place]])) > _VISITS:
+                found.add(int(positions[place]))
+    return sorted(found)
 
 
 def _own_events(typed: Typed, outcome: Outcome, times: list[int], valued: Bools) -> list[int]:

@@ -7,11 +7,11 @@ from clinrank.core.outcome import Outcome
 from clinrank.core.vocabulary import words
 from clinrank.ingest.names import words_of
 from clinrank.ingest.typed import Typed
-from clinrank.screening.columns import count_distinct
+from clinrank.screening.columns import by_content, count_distinct
 from clinrank.screening.patients import intraclass, is_fixed, returning_rows
 from clinrank.stats.ranks import midranks
 
-_MOST_VARYING = 6
+_MOST_VARYING, _MOST_LINKS = 6, 30
 
 
 def find_entry(typed: Typed, time: Floats, patients: Floats | None) -> int | None:
@@ -42,7 +42,31 @@ def find_entry(typed: Typed, time: Floats, patients: Floats | None) -> int | Non
             "time",
         }:
             return at
+        if patients is None and _follows_on(typed, at, time):
+            return at
     return None
+
+
+def _follows_on(typed: Typed, position: int, time: Floats) -> bool:
+    """Tell whether each late start is the end of a row that is like it in some other column.
+
+    This finds start-stop rows whose patients are not known.
+    """
+    start = typed.values[position]
+    late = np.flatnonzero(start > start.min())
+    late = late[np.argsort(start[late], kind="stable")]
+    if len(late) < 20 or np.isin(start[late], time).mean() < 0.9:
+        return False
+    others = typed.summary.present == typed.rows
+    for at in by_content(typed, others & ~typed.mask([position]))[::-1][:_MOST_LINKS].tolist():
+        # A complex number holds a moment and a value as one key.
+        ends, own = time + 1j * typed.values[at], typed.values[at, late]
+        linked, by_chance = (
+            np.isin(start[late] + 1j * values, ends).mean() for values in (own, np.roll(own, 7))
+        )
+        if linked > 0.9 and by_chance < 0.6:
+            return True
+    return False
 
 
 def find_code_and_value(

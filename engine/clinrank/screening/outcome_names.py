@@ -15,7 +15,7 @@ _ALONE, _EARLIER = words("screening.follow_up_alone"), words("screening.earlier"
 _AT_RISK, _SURVIVALS = words("screening.at_risk"), words("screening.survivals")
 _VITAL = _DEATHS | words("screening.alive")
 # The longer words for death are found inside any word, as in `inhospdead` and `mort30`.
-_DEATH_INSIDE = re.compile("|".join(w for w in _DEATHS - {"die", "died", "dth"}) + r"|\bmort\b")
+_DEATH_INSIDE = re.compile("|".join(_DEATHS - {"die", "died", "dth", "dod"}) + r"|\bmort\b")
 _VITAL_INSIDE = re.compile("|".join(_VITAL | {"mort"}))
 _ABOUT_STATUS = _STATUS | _ABOUT_TIME | _ABOUT_FOLLOW_UP | words("names.places", "names.others")
 _CALENDAR = {"day", "week", "month", "year"}

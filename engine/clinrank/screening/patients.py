@@ -21,7 +21,7 @@ from clinrank.screening.columns import by_content, cells, count_distinct, sample
 from clinrank.stats.ranks import midranks
 
 _FEWEST_KEYED, _FEWEST_UNNAMED = 10, 20
-_MOST_ROWS_EACH, _MOST_VISITS = 200, 30
+_MOST_ROWS_EACH, _MOST_VISITS, _MOST_TRAITS = 200, 30, 3
 _MOST_CANDIDATES, _COLUMNS_COMPARED, _ROWS_COMPARED = 30, 300, 2_000
 # The intraclass correlation at which a column counts as alike within a patient. A category or a
 # number needs more than a key, as related columns follow it. See benchmarks/screening.py.
@@ -65,7 +65,7 @@ def find_patients(
     for candidate, bar in _candidates(typed, by_name, features):
         if not _repeats(candidate) or (strata is not None and is_fixed(candidate.numbers, strata)):
             continue
-        others = compared[~np.isin(compared, candidate.positions)]
+        others = compared[compared != candidate.positions[0]]
         if not bar or _rows_are_alike(typed, outcome, candidate, others, bar):
             return candidate
     return found if named else None
@@ -130,10 +130,10 @@ def _candidates(typed: Typed, keys: list[int], features: Bools) -> Iterator[tupl
         if fewest <= count_distinct(typed, at) < 0.7 * present[at]:
             serial = text[at] and all(re.search(r"\d", label) for label in typed.samples[at])
             yield named_patients(typed, [at]), _ALIKE_BY_KEY if serial else _ALIKE_BY_CATEGORY
-    for at in _fixed_traits(
-        typed, by_content(typed, features & ~text & (~whole | (high - low >= 50)))
-    ):
-        yield Patients(_combined([typed.values[at]]), [at], keyed=False), _FIXED
+    fine = by_content(typed, features & ~text & (~whole | (high - low >= 50)))
+    traits = _fixed_traits(typed, fine)
+    for at in traits:
+        yield _by_traits(typed, at, traits), _FIXED
 
 
 def _rows_are_alike(
@@ -250,6 +250,20 @@ def _fixed_traits(typed: Typed, positions: Ints) -> list[int]:
     score = np.bincount(column, sharing[pair]) / np.bincount(column)
     best = [at for at in np.argsort(-score, kind="stable")[:10] if score[at] > 1.8]
     return sorted(positions[tied][best].tolist(), key=lambda at: -count_distinct(typed, at))
+
+
+def _by_traits(typed: Typed, first: int, traits: list[int]) -> Patients:
+    """Return the groups of one trait, split by those others that part a few strangers in it."""
+    found = Patients(_combined([typed.values[first]]), [first], keyed=False)
+    for at in traits:
+        if len(found.positions) == _MOST_TRAITS:
+            break
+        numbers = _combined([found.numbers, typed.values[at]])
+        split = Patients(numbers, [*found.positions, at], keyed=False)
+        as_complete = np.isnan(numbers).sum() == np.isnan(found.numbers).sum()
+        if as_complete and _repeats(found) / 2 < _repeats(split) < _repeats(found):
+            found = split
+    return found
 
 
 def _key_numbers(typed: Typed, position: int) -> Floats:
