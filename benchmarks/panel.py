@@ -125,5 +125,6 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=[*CASES, "real"], default=[*CASES, "real"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", FutureWarning)
+    warnings.simplefilter("ignore", pd.errors.PerformanceWarning)
     for part in arguments.parts:
         real_outcomes(arguments.suite) if part == "real" else recovery(arguments.suite, CASES[part])

@@ -137,6 +137,28 @@ def test_a_column_that_only_follows_the_site_is_left_out(field, classes):
     assert "x1" in clinrank.rank(frame.drop(columns="site"), "y", **QUICK).selected
 
 
+def test_a_column_that_follows_the_site_does_not_carry_its_interaction():
+    frame, rng = correlated(3000, 4, correlation=0.0)
+    site = np.arange(3000) % 30
+    level = rng.normal(size=30)[site]
+    frame["y"] = rng.poisson(np.exp(0.6 * level + 0.3 * frame.x0))
+    frame = frame.assign(site=[f"site {s}" for s in site], x1=frame.x1 + 2 * level)
+    assert clinrank.rank(frame, "y", adjust_for=["site"], **QUICK).panel.core == ["x0"]
+
+
+def test_the_adjusted_effect_compares_what_the_crude_one_does():
+    frame, rng = correlated(2000, 2, correlation=0.0)
+    male = rng.random(2000) < 0.7
+    odds = np.array([male, frame.x0, -frame.x0 / 2]) + rng.gumbel(size=(3, 2000))
+    frame = frame.assign(sex=np.where(male, "M", "F"), y=np.array(list("abc"))[odds.argmax(axis=0)])
+    for feature in clinrank.rank(frame, "y", bootstraps=0).features[:2]:
+        crude, adjusted = feature.effect, feature.adjusted_effect
+        assert adjusted.contrast.startswith(
+            f"{crude.contrast}, for the class {feature.outcome_class!r}"
+        )
+        assert (adjusted.value > 1) == (crude.value > 1)
+
+
 def test_a_curved_covariate_is_adjusted_for():
     frame, rng = correlated(3000, 5, correlation=0.0)
     frame["y"] = drawn(rng, frame.x0**2 + 0.6 * frame.x2 - 1.5)
@@ -179,8 +201,8 @@ def panel_of(table, y):
 def test_rare_flags_and_a_rare_outcome_select_nothing_on_noise():
     rng = np.random.default_rng(0)
     table = flag_table(rng, 6000, 300, 0.002)
-    selecting = [bool(panel_of(table, rng.random(6000) < 0.01).positions) for _ in range(20)]
-    assert sum(selecting) <= 2
+    selecting = [bool(panel_of(table, rng.random(6000) < 0.01).positions) for _ in range(12)]
+    assert sum(selecting) <= 1
 
 
 def test_sparse_flags_are_never_made_dense():

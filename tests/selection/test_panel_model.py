@@ -58,6 +58,24 @@ def test_a_quantity(cohort):
     assert result.panel.model.predict(table_of(frame)) == pytest.approx(fit.predict(), abs=0.5)
 
 
+@pytest.mark.parametrize("sites", [1, 30])
+def test_a_count_has_effects_that_multiply(cohort, sites):
+    frame, score, rng = cohort
+    site = np.arange(ROWS) % sites
+    y = rng.poisson(np.exp(0.6 * score + 1 + rng.normal(0, 0.4, sites)[site]))
+    table, spec = (frame.assign(site=site), {"strata": "site"}) if sites > 1 else (frame, {})
+    result = clinrank.rank(table.assign(y=y), "y", **spec)
+    design = np.column_stack([frame, np.eye(sites)[site]])
+    fit = sm.GLM(y, design, sm.families.Poisson()).fit()
+    assert result.panel.model.link == "log"
+    assert result.panel.score > 0.4
+    for feature in result.features:
+        effect = feature.adjusted_effect
+        slope = fit.params[int(feature.name == "smoker")] * (effect.step or 1)
+        assert effect.value == pytest.approx(y.mean() * np.expm1(slope), rel=0.01)
+    assert result.panel.model.predict(table_of(frame)).mean() == pytest.approx(y.mean())
+
+
 def test_ordered_classes(cohort):
     frame, score, rng = cohort
     y = np.digitize(score + rng.logistic(size=ROWS), [-1, 0.5, 2])

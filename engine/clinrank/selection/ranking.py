@@ -21,7 +21,7 @@ from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.effects.describing import describe
 from clinrank.selection.effects.result import CorrelationMap
 from clinrank.selection.fitting import Ranking, rank_by_spec, require_suitable
-from clinrank.selection.panel.describing import feature_fields, panel_result
+from clinrank.selection.panel.describing import add_roles, panel_result
 from clinrank.selection.panel.fitting import FittedPanel
 from clinrank.selection.panel.result import Panel
 from clinrank.selection.result import Feature, FeatureStability, RankResult, Score, Stability
@@ -70,6 +70,8 @@ def _result(
 ) -> RankResult:
     choice, order = ranking.choose(spec.cutoff), ranking.scores.order.tolist()
     features = _features(dataset, ranking, set(selection.selected), resampled)
+    correlations = _add_descriptions(features, ranking, order[:described])
+    panel = _add_panel(features, ranking, spec.horizon)
     warnings = dataset.report.warnings + _warnings(ranking, selection)
     stability = None
     if resampled is not None:
@@ -86,8 +88,8 @@ def _result(
         cutoff=spec.cutoff,
         seed=spec.seed,
         selected=selection.selected,
-        panel=_add_panel(features, ranking, spec.horizon),
-        correlations=_add_descriptions(features, ranking, order[:described]),
+        panel=panel,
+        correlations=correlations,
         features=[features[position] for position in order],
         agreement=agreement(ranking.by_method) if len(spec.methods) > 1 else None,
         stability=stability,
@@ -130,11 +132,9 @@ def _add_panel(features: list[Feature], ranking: Ranking, horizon: float | None)
     associated = q_values <= FALSE_DISCOVERY_RATE
     with threads.serial_blas():
         regression = panel.regression(prepared.full_table, prepared.full_outcome)
-        fields = feature_fields(panel, regression, associated)
+        add_roles(features, panel, regression, associated)
         model = regression.model(prepared.preparation.fills, horizon)
-        for feature, own in zip(features, fields, strict=True):
-            vars(feature).update(own)
-        return panel_result(panel, model, fields, associated)
+        return panel_result(panel, model, features, associated)
 
 
 def _add_descriptions(

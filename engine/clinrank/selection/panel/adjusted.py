@@ -10,6 +10,7 @@ from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.selection.effects.result import Effect, Measure
 from clinrank.selection.panel.functions import ColumnFunctions
 from clinrank.selection.panel.regression import Factor, Regression
+from clinrank.selection.result import Feature
 from clinrank.stats import glm
 from clinrank.stats.significance import Z_95
 
@@ -42,8 +43,9 @@ class _Estimate(NamedTuple):
     mixture: Floats
 
 
-def adjusted_effects(regression: Regression, names: list[str]) -> dict[str, Adjusted]:
-    """Return the effect of each of these columns, for the contrast that shows it best."""
+def adjusted_effects(regression: Regression, features: list[Feature]) -> dict[str, Adjusted]:
+    """Return the effect of each of these features, for the contrast that shows it best. As far as
+    it can, that compares the same levels and class as the feature's crude effect does."""
     terms, likelihood = regression.terms, regression.likelihood
     fixed = [k for k, term in enumerate(terms) if term.is_covariate]
     covariates = likelihood.within(regression.design[fixed])
@@ -51,12 +53,13 @@ def adjusted_effects(regression: Regression, names: list[str]) -> dict[str, Adju
     # A term's sum of the residuals without the panel has the sign of its crude effect.
     crude = regression.design @ likelihood.within(np.atleast_2d(without.derivatives.gradient)).T
     slopes, found = regression.fit.coefficients.reshape(crude.shape), {}
-    for name in names:
+    for feature in features:
+        name = feature.name
         own = [
             k for k, term in enumerate(terms) if any(f.column.name == name for f in term.factors)
         ]
         alone = [k for k in own if len(terms[k].factors) == 1]
-        if (estimate := _clearest(regression, name, alone or own[:1], slopes)) is None:
+        if (estimate := _clearest(regression, feature, alone or own[:1], slopes)) is None:
             continue
         effect, mixture = _effect(regression, estimate), estimate.mixture
         is_reversed = (slopes[alone] @ mixture) @ (crude[alone] @ mixture) < 0
@@ -65,9 +68,10 @@ def adjusted_effects(regression: Regression, names: list[str]) -> dict[str, Adju
 
 
 def _clearest(
-    regression: Regression, name: str, used: list[int], slopes: Floats
+    regression: Regression, feature: Feature, used: list[int], slopes: Floats
 ) -> _Estimate | None:
     """Return the clearest effect of a column through the terms `used`."""
+    name = feature.name
     everything = [factor for k in used for factor in regression.terms[k].factors]
     factors = [factor for factor in everything if factor.column.name == name]
     # A product is used only if the column has no term of its own. Its partner is then held where
@@ -80,13 +84,13 @@ def _clearest(
         where = f", where {partner.column.name} is {partner.column.in_words(place[0])}"
 
     best, best_z, column = None, 0.0, factors[0].column
-    for contrast in _contrasts(column, factors, slopes[used]):
+    for contrast in _contrasts(feature, factors, slopes[used]):
         change = np.zeros(len(slopes))
         change[used] = [scale * np.subtract(*f.at(np.array(contrast.values))) for f in factors]
         to_beat = best_z * (1 if column.labels else _CLEARER)
-        for of_class, mixture in _classes(regression):
+        for of_class, mixture in _classes(regression, feature.outcome_class):
             weights = np.outer(change, mixture).ravel()
-            value, error = weights @ slopes.ravel(), regression.error_of(weights)
+            value, error = float(weights @ slopes.ravel()), regression.error_of(weights)
             if error > 0 and (z := abs(value) / error) > to_beat + 1e-9:
                 worded = contrast._replace(words=contrast.words + where + of_class)
                 best, best_z, to_beat = _Estimate(value, error, worded, mixture), z, z
@@ -99,7 +103,12 @@ def _effect(regression: Regression, estimate: _Estimate) -> Effect:
     if regression.outcome.classes:
         measure = "odds_ratio" if regression.outcome.time is None else "hazard_ratio"
         numbers = np.exp(numbers.clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
-    (value, low, high), (words, _, step) = numbers.tolist(), estimate.contrast
+    words, _, step = estimate.contrast
+    if regression.likelihood.log_link:
+        mean = regression.outcome.y.mean()
+        numbers = mean * np.expm1(numbers.clip(max=_LARGEST_LOG_RATIO))
+        words += f", from a mean of {float(f'{mean:.3g}'):g}"
+    value, low, high = numbers.tolist()
     return Effect(measure=measure, value=value, ci_low=low, ci_high=high, contrast=words, step=step)
 
 
@@ -108,7 +117,7 @@ def _reversal(name: str, effect: Effect, estimate: _Estimate) -> str:
     before, after = ("lower", "higher") if estimate.value > 0 else ("higher", "lower")
     return (
         f"The effect of {name!r} ({effect.contrast}) is reversed by the other columns: alone it "
-        f"goes with {before} {what}, but among patients who are otherwise alike with {after} {what}."
+        f"goes with {before} {what}, but among otherwise similar patients with {after} {what}."
     )
 
 
@@ -119,10 +128,21 @@ def _places(column: ColumnFunctions) -> Floats:
     return np.array([column.low, column.high]) if column.is_flag else column.landmarks[[2, 4]]
 
 
-def _contrasts(
-    column: ColumnFunctions, factors: list[Factor], slopes: Floats
-) -> Iterator[_Contrast]:
+def _pairs_of_levels(feature: Feature, column: ColumnFunctions) -> list[tuple[float, float]]:
+    """Return the pairs of levels to compare, with first the one that the crude effect is for."""
+    places, crude = _places(column).tolist(), feature.effect.contrast if feature.effect else ""
+    if len(places) == 2:
+        return [(places[1], places[0])]
+    for level in places:
+        if crude.startswith(f"{column.in_words(level)} against"):
+            others = places if level == column.reference else [column.reference]
+            return [(level, other) for other in others if other != level]
+    return [(level, column.reference) for level in places if level != column.reference]
+
+
+def _contrasts(feature: Feature, factors: list[Factor], slopes: Floats) -> Iterator[_Contrast]:
     """Yield the contrasts that could show the column's effect, the plainest first."""
+    column = factors[0].column
 
     def between(first: float, second: float) -> _Contrast:
         words = f"{column.in_words(first)} against {column.in_words(second)}"
@@ -130,7 +150,7 @@ def _contrasts(
 
     shaped = [f.function for f in factors if np.ptp(f.function.y) > 0]
     if column.labels or column.is_flag:
-        yield from (between(x, column.reference) for x in _places(column) if x != column.reference)
+        yield from (between(*pair) for pair in _pairs_of_levels(feature, column))
     elif len(shaped) == 1 and len(shaped[0].x) == 2:
         step, low = column.step, shaped[0].x[0]
         yield _Contrast(f"per {step:g} higher", (low + step, low), step)
@@ -147,7 +167,8 @@ def _contrasts(
         sizes = np.linalg.norm(changes.T @ slopes, axis=1) / np.pad(
             [1, 3, 3], (0, len(ends) - 2), constant_values=15
         )
-        yield between(*pairs[sizes.argmax()])
+        pair = pairs[sizes.argmax()]
+        yield between(*(np.sort(pair)[::-1] if feature.direction in ("higher", "lower") else pair))
     for low, high in column.heaps:
         yield between(low, column.reference)._replace(
             words=f"{low:g} to {high:g} against {column.in_words(column.reference)}"
@@ -156,7 +177,7 @@ def _contrasts(
         yield between(np.nan, column.reference)
 
 
-def _classes(regression: Regression) -> list[tuple[str, Floats]]:
+def _classes(regression: Regression, wanted: str | None) -> list[tuple[str, Floats]]:
     """Return the words and the mixture of responses for each way to read a coefficient."""
     family, outcome = regression.likelihood.family, regression.outcome
     if not isinstance(family, glm.Multinomial):
@@ -169,5 +190,5 @@ def _classes(regression: Regression) -> list[tuple[str, Floats]]:
         for label, row, size in zip(
             outcome.labels, family.contrasts, outcome.class_sizes, strict=True
         )
-        if size >= MIN_PATIENTS
+        if size >= MIN_PATIENTS and wanted in (None, label)
     ]

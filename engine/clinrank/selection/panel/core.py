@@ -9,8 +9,9 @@ from clinrank.core.arrays import Floats
 from clinrank.selection.panel.posterior import GREATEST_ODDS, Posterior, Visit, first_best
 from clinrank.selection.panel.search import Search
 
-_WALK = 300
-_SHORT_WALK = 120
+# The steps of the walk. A tiny table, whose answer should come at once, gets fewer.
+_WALK = 400
+_SHORT_WALK = 150
 _SHORT_WALK_CELLS = 10_000
 # A core column and its stand-ins are the fewest columns that hold this much of the probability
 # of taking its place. As in SuSiE ("A Simple New Approach to Variable Selection in Regression,
@@ -20,8 +21,8 @@ _PURITY = 0.5
 # A column is taken into the core if it has this probability, and the model stays within this many
 # log odds of the best. Set on the tuning suite.
 _WORTH_INCLUDING, _LIKELY = 0.3, 4.0
-# It stays there only if it or one of its stand-ins is more likely than not to add.
-_SURE_ENOUGH = 0.5
+# It stays there only if it or one of its stand-ins has this probability of adding.
+_SURE_ENOUGH = 0.55
 
 
 class CoreColumn(NamedTuple):
@@ -60,6 +61,9 @@ def core_of(search: Search, seed: int) -> Core:
     inclusion = (weights @ expected).clip(0, 1)
 
     model = _likely_model(posterior, inclusion, incidence, len(search.terms))
+    # Where the outcomes are all but separated, the approximation makes every column seem spare.
+    if search.gain_of(chosen := search.at(model)) < -_LIKELY:
+        model, chosen = list(range(len(search.terms))), search
 
     def judged(column: int) -> CoreColumn:
         if posterior.prior.kept[column]:
@@ -69,16 +73,23 @@ def core_of(search: Search, seed: int) -> Core:
         group = min(max(group, own), own + inclusion[stand_ins].sum(), 1.0)
         return CoreColumn(int(positions[column]), own, group, positions[stand_ins].tolist())
 
+    kept, needed = posterior.prior.kept, set()
     while True:
         found = {column: judged(column) for column in strongest_first(posterior, model)}
-        doubtful = [column for column in found if found[column].group_probability < _SURE_ENOUGH]
-        if not (free := [column for column in doubtful if not posterior.prior.kept[column]]):
+        chances = {column: own.group_probability for column, own in found.items()}
+        doubtful = [c for c in found if chances[c] < _SURE_ENOUGH and c not in needed]
+        if not (free := [column for column in doubtful if not kept[column]]):
             break
-        weakest = min(free, key=lambda column: found[column].group_probability)
-        model = [term for term in model if not incidence[term, weakest]]
+        weakest = min(free, key=chances.__getitem__)
+        rest = [term for term in model if not incidence[term, weakest]]
+        # Several unsure columns may do one job, and one of them must stay to do it.
+        if search.gain_of(smaller := search.at(rest)) < -_LIKELY:
+            needed.add(weakest)
+        else:
+            model, chosen = rest, smaller
     probabilities[positions] = inclusion
     columns = [own for column, own in found.items() if column not in doubtful]
-    return Core(search.at(model), search, columns, probabilities)
+    return Core(chosen, search, columns, probabilities)
 
 
 def _explored(search: Search, seed: int) -> tuple[Search, list[Visit]]:
@@ -108,11 +119,11 @@ def _likely_model(
     """
     model, worth = list(range(size)), inclusion - _WORTH_INCLUDING
     # A stand-in is likely only in its column's place, and must not come in beside it.
-    grouped, height = incidence[model].any(axis=0), 0.0
+    grouped, height = incidence[model].sum(axis=0) > 0, 0.0
     if (worth[~grouped] > 0).any():
         for column in np.flatnonzero(grouped).tolist():
             grouped[_stand_ins(posterior, model, column, incidence)] = True
-    while model:
+    while True:
         gains, absent = posterior.steps(model), posterior.prior.absent(model)
         lost = absent @ worth - absent[-1] @ worth
         merits = (absent * worth) @ incidence.T - lost[:, None]

@@ -1,7 +1,5 @@
 """Puts the fitted panel into a result: each feature's role, the curve, and the summary."""
 
-from typing import Any
-
 import numpy as np
 
 from clinrank.core.arrays import Bools
@@ -12,47 +10,39 @@ from clinrank.selection.panel.fitting import FittedPanel
 from clinrank.selection.panel.model import PanelModel
 from clinrank.selection.panel.regression import Regression
 from clinrank.selection.panel.result import Panel, PanelCurvePoint
+from clinrank.selection.result import Feature
 
 _METRIC_IN_WORDS = {"roc_auc": "AUC", "r2": "R²", "concordance": "concordance"}
 # The panel predicts "as well as" all columns if its score is no more than this below theirs.
 _AS_WELL, _NEARLY_AS_WELL = 0.01, 0.025
 
 
-def feature_fields(
-    panel: FittedPanel, regression: Regression, associated: Bools
-) -> list[dict[str, Any]]:
-    """Return the panel's fields of a `Feature`, for each column of the table."""
-    names, probabilities = panel.table.names, panel.core.probabilities.round(3).tolist()
-    fields: list[dict[str, Any]] = [
-        {"role": "redundant" if goes_with else "unrelated"} for goes_with in associated.tolist()
-    ]
-    effects = adjusted_effects(regression, [names[position] for position in panel.core_positions])
+def add_roles(
+    features: list[Feature], panel: FittedPanel, regression: Regression, associated: Bools
+) -> None:
+    """Give the features, which are in the table's order, their roles and adjusted effects."""
+    for feature, goes_with in zip(features, associated.tolist(), strict=True):
+        feature.role = "redundant" if goes_with else "unrelated"
+    effects = adjusted_effects(regression, [features[at] for at in panel.core_positions])
     # A column that could stand in for several is named with the strongest.
     for column in reversed(panel.core.columns):
-        name = names[column.position]
+        core = features[column.position]
+        core.role, core.group_probability = "core", round(float(column.group_probability), 3)
+        core.adjusted_effect, core.reversal = effects.get(core.name, (None, None))
+        core.stand_ins = [features[position].name for position in column.stand_ins]
         for position in column.stand_ins:
-            fields[position] = {"role": "stand_in", "stands_in_for": name}
-        fields[column.position] = {
-            "role": "core",
-            "group_probability": round(float(column.group_probability), 3),
-            "stand_ins": [names[position] for position in column.stand_ins],
-        }
-        if name in effects:
-            fields[column.position] |= dict(
-                zip(("adjusted_effect", "reversal"), effects[name], strict=True)
-            )
+            features[position].role, features[position].stands_in_for = "stand_in", core.name
     for position in panel.support:
-        fields[position]["role"] = "support"
-    for own, probability in zip(fields, probabilities, strict=True):
-        if own["role"] in ("core", "support", "stand_in"):
-            own["probability"] = probability
-    return fields
+        features[position].role = "support"
+    for feature, probability in zip(features, panel.core.probabilities.tolist(), strict=True):
+        if feature.role in ("core", "support", "stand_in"):
+            feature.probability = round(probability, 3)
 
 
 def panel_result(
-    panel: FittedPanel, model: PanelModel, fields: list[dict[str, Any]], associated: Bools
+    panel: FittedPanel, model: PanelModel, features: list[Feature], associated: Bools
 ) -> Panel:
-    """Return `result.panel`. `fields` are those of `feature_fields`."""
+    """Return `result.panel`. The features already have their roles."""
     names, validation = panel.table.names, panel.validation
     result = Panel(
         summary="",
@@ -71,47 +61,36 @@ def panel_result(
     others = associated.copy()
     others[[panel.table.position[name] for name in in_model]] = False
     result.summary = _summary(result, len(in_model), panel, int(others.sum()))
-    result.notes = [own["reversal"] for own in fields if own.get("reversal")]
+    result.notes = [feature.reversal for feature in features if feature.reversal]
     result.notes += _notes(result, panel)
     return result
 
 
 def _summary(result: Panel, size: int, panel: FittedPanel, others: int) -> str:
+    """Return the answer in a sentence. `others` counts the associated columns that are left out."""
     width, covariates = panel.table.width, panel.outcome.covariates
-    beyond = "" if covariates is None else f"Beside {listed(map(repr, covariates.names))}, "
-    goes, adds, predicts = ("goes", "adds", "predicts")
-    if others != 1:
-        goes, adds = "go", "add"
+    metric, score, of_all = _METRIC_IN_WORDS[result.metric], result.score, result.score_of_all
+    # English verbs take an s in the singular.
+    s, others_s, go = "s" * (size == 1), "s" * (others == 1), "goes" if others == 1 else "go"
+    these = f"{'this' if size == 1 else 'these'} {size} of {width:,} columns"
+    rest = f"{others:,} more {go} with the outcome but add{others_s} nothing"
     if not size:
-        text = f"no column of the {width:,} is clearly needed to predict the outcome"
-        text += f"; {others:,} {goes} with it, but too weakly to be sure of" * bool(others)
-        return _sentence(beyond + text)
-
-    predicts = "predicts" if size == 1 else "predict"
-    text = f"{'this' if size == 1 else 'these'} {size} of {width:,} columns"
-    metric = _METRIC_IN_WORDS[result.metric]
-    if size == width:
+        text = "no column is clearly needed to predict the outcome"
+        rest = f"{others:,} {go} with it, but too weakly to be sure of"
+    elif size == width:
         text = "the only column is needed" if width == 1 else f"all {width} columns are needed"
-        text += "" if result.score is None else f" ({metric} {result.score:.2f})"
-    elif result.score is None or result.score_of_all is None:
-        text += (
-            f" {'is' if size == 1 else 'are'} needed, though the patients are too few to test that"
-        )
+        text += "" if score is None else f" ({metric} {score:.2f})"
+    elif score is None or of_all is None:
+        text = f"{these} make{s} the panel, though the patients are too few to test it"
     else:
-        loss = result.score_of_all - result.score
-        how = "as well as" if loss <= _AS_WELL else "nearly as well as"
-        how = how if loss <= _NEARLY_AS_WELL else "less well than"
-        text += f" {predicts} {how} all of them"
-        text += f" ({metric} {result.score:.2f} against {result.score_of_all:.2f})"
-        adds += " nothing" if loss <= _AS_WELL else " little each"
-    if others:
-        adds += " nothing" * (" " not in adds)
-        text += f"; {others:,} more {goes} with the outcome but {adds}"
-    return _sentence(beyond + text)
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+        how = "as well as"
+        if of_all - score > _AS_WELL:
+            how = "nearly as well as" if of_all - score <= _NEARLY_AS_WELL else "less well than"
+            rest = rest.replace("nothing", "little")
+        text = f"{these} predict{s} {how} all of them ({metric} {score:.2f} against {of_all:.2f})"
+    if covariates is not None:
+        text = f"beside {listed(map(repr, covariates.names))}, {text}"
+    return text[0].upper() + text[1:] + (f"; {rest}." if others else ".")
 
 
 def _notes(result: Panel, panel: FittedPanel) -> list[str]:

@@ -10,17 +10,21 @@ from clinrank.core.arrays import Bools, Ints
 from clinrank.core.outcome import Outcome, Task
 from clinrank.core.sampling import shuffled_rows
 from clinrank.core.table import Table
+from clinrank.selection.panel.candidates import dictionary_of
 from clinrank.selection.panel.core import Core, core_of
 from clinrank.selection.panel.likelihood import Likelihood
 from clinrank.selection.panel.regression import Regression, final_regression
 from clinrank.selection.panel.search import Sample, search
 from clinrank.selection.panel.support import FOLDS, CrossValidation, cross_validated
-from clinrank.selection.panel.terms import Dictionary, dictionary_of
+from clinrank.selection.panel.terms import Dictionary
 
 # The search reads all rows, or as many as hold this many dense cells, but at least this many.
 _SEARCHED_CELLS, _FEWEST_SEARCHED_ROWS = 20_000_000, 100_000
 # Strata smaller than this would lose their comparisons if rows were left out.
 _SMALL_STRATUM = 100
+# A quantity gets the log link above this skewness, if the size of its errors has this correlation
+# with its prediction.
+_SKEWED, _SPREADING = 0.7, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class FittedPanel:
 
     @cached_property
     def rows(self) -> Ints:
-        """The rows that the search reads, in an order that only their content and the seed decide."""
+        """The rows that the search reads, shuffled by their content and the seed."""
         return _searched_rows(self.table, self.outcome, self.seed)
 
     @cached_property
@@ -49,8 +53,23 @@ class FittedPanel:
     @cached_property
     @threads.serial_blas()
     def core(self) -> Core:
-        sample = Sample(Likelihood.of(self._searched[1]))
+        sample = Sample(Likelihood.of(self._searched[1], self._multiplies()))
         return core_of(search(self._dictionary, sample, self.kept, thorough=True), self.seed)
+
+    def _multiplies(self) -> bool:
+        """Return whether the outcome is like a count or a cost: never negative, skewed, and with
+        larger errors where an additive model predicts more."""
+        outcome = self._searched[1]
+        if outcome.task is not Task.REGRESSION or outcome.y.min() < 0:
+            return False
+        if not ((outcome.y - outcome.y.mean()) ** 3).mean() > _SKEWED * outcome.y.std() ** 3:
+            return False
+        likelihood = Likelihood.of(outcome)
+        fit = search(self._dictionary, Sample(likelihood), self.kept, thorough=False).fitted
+        errors = fit.regression.derivatives.gradient / fit.regression.derivatives.weight
+        sizes, predicted = np.abs(errors), likelihood.outcome.y - errors
+        covariance = (sizes - sizes.mean()) @ (predicted - predicted.mean()) / len(sizes)
+        return bool(covariance > _SPREADING * sizes.std() * predicted.std() + 1e-6)
 
     @cached_property
     @threads.serial_blas()
@@ -75,9 +94,7 @@ class FittedPanel:
         """Return the final regression on these rows, which are all of them before any balancing."""
         found = self.core.search
         columns = list(dict.fromkeys(self.positions + found.columns.tolist()))
-        return final_regression(
-            table, outcome, self._searched, found.dictionary, found.terms, columns
-        )
+        return final_regression(table, outcome, self._searched, found, columns)
 
 
 def panel_cost(table: Table, outcome: Outcome) -> float:

@@ -14,8 +14,9 @@ from clinrank.core.privacy import MIN_PATIENTS, patients_by_code
 from clinrank.core.table import Column, Table
 from clinrank.ingest.preparation import POOLED
 from clinrank.selection.effects.bins import bins_of
+from clinrank.selection.panel.candidates import without_heaps
 from clinrank.selection.panel.model import Contribution, CurvePoint, LevelValue, RangeValue
-from clinrank.selection.panel.terms import Curve, Flag, Form, Heap, Levels, Line, without_heaps
+from clinrank.selection.panel.terms import Curve, Flag, Form, Heap, Levels, Line
 
 _MOST_POINTS = 14
 # The percentiles between which an effect may be stated. The middle one is the reference.
@@ -35,17 +36,18 @@ class Function(NamedTuple):
 
 
 class ColumnFunctions:
-    """Makes and evaluates the functions of one column."""
+    """Makes the functions of one column from the rows of a table, and evaluates them on `values`,
+    which may be those of more rows."""
 
-    def __init__(self, table: Table, position: int, outcome: Outcome):
+    def __init__(self, table: Table, position: int, outcome: Outcome, values: Floats):
         self.name, self.labels = table.names[position], table.columns[position].levels
         self.heaps, self._outcome = table.heaps.get(self.name, ()), outcome
-        self.values = self._searched = table.column(position)
+        self.values, self._searched = values, table.column(position)
         if self.labels:
-            self.patients = patients_by_code(self.values, len(self.labels), outcome)
+            self.patients = patients_by_code(self._searched, len(self.labels), outcome)
             self.reference = float(self.patients.argmax())
             return
-        self._body = without_heaps(table, np.array([position]))[0] if self.heaps else self.values
+        self._body = without_heaps(table, np.array([position]))[0] if self.heaps else self._searched
         self._sorted = np.sort(self._body[~np.isnan(self._body)])
         if not len(self._sorted):
             self._sorted = np.zeros(1)
@@ -152,7 +154,7 @@ class ColumnFunctions:
             return "missing"
         if self.labels:
             return self.labels[int(value)] if self.patients[int(value)] >= MIN_PATIENTS else POOLED
-        return f"{value:.12g}"
+        return f"{value + 0.0:.12g}"
 
     def _line(self, form: Line) -> Function:
         ends = np.clip(form, self.low, self.high)
@@ -192,4 +194,4 @@ class ColumnFunctions:
 
 def _rounded(number: float, spread: float) -> float:
     """Round to the second significant digit of `spread`."""
-    return round(float(number), 1 - math.floor(math.log10(spread)))
+    return round(float(number), 1 - math.floor(math.log10(spread))) + 0.0

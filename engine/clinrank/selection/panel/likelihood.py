@@ -16,6 +16,7 @@ from scipy.special import expit
 from clinrank.core.arrays import Floats, Ints
 from clinrank.core.outcome import Outcome, Target
 from clinrank.methods.auto.baseline import adjustment_for
+from clinrank.selection.panel.loglinear import LogLinear
 from clinrank.selection.panel.ordinal import ProportionalOdds
 from clinrank.selection.panel.posterior import DILUTION
 from clinrank.selection.panel.terms import stacked
@@ -70,12 +71,19 @@ class Fitted:
 
 
 class Likelihood:
-    """The outcome on the rows `rows` of a table, or on all of them, given covariates and strata."""
+    """An outcome, given its covariates and strata, with a normal prior on each coefficient."""
 
     def __init__(
-        self, outcome: Outcome, covariates: Floats, strata: Ints | None, weights: Floats | None
+        self,
+        outcome: Outcome,
+        covariates: Floats,
+        strata: Ints | None,
+        weights: Floats | None,
+        log_link: bool,
     ):
         self.outcome, self.covariates, self.weights = outcome, covariates, weights
+        # Whether a quantity's effects multiply.
+        self.log_link = log_link
         self.strata = None if strata is None else np.unique(strata, return_inverse=True)[1]
         # Ordered classes have one log odds ratio for each term, as two classes do.
         self.target = Target.BINARY if outcome.ordered else outcome.target
@@ -94,6 +102,8 @@ class Likelihood:
 
     def _family(self, strata: Ints | None, weights: Floats | None) -> glm.Family:
         outcome = self.outcome
+        if self.log_link:
+            return LogLinear(outcome.y, weights, strata)
         if outcome.ordered and outcome.classes > 2:
             return ProportionalOdds(outcome.y, weights)
         return family_for(
@@ -106,25 +116,33 @@ class Likelihood:
         )
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Likelihood":
+    def of(cls, outcome: Outcome, log_link: bool = False) -> "Likelihood":
         """Return the likelihood with the design's covariates and strata, and with each row of a
         repeated patient weighted by what it adds."""
         covariates, strata = np.empty((0, len(outcome.y))), outcome.strata
         if outcome.covariates is not None:
             design = adjustment_for(outcome)
             covariates, strata = _orthonormal(design.terms), design.strata
-        if outcome.target is Target.CONTINUOUS:
+        if log_link:
+            outcome = replace(outcome, y=outcome.y / outcome.y.mean())
+        elif outcome.target is Target.CONTINUOUS:
             outcome = replace(outcome, y=(outcome.y - outcome.y.mean()) / (outcome.y.std() or 1.0))
         outcome = replace(outcome, covariates=None)
-        unweighted = cls(outcome, covariates, strata, None)
+        unweighted = cls(outcome, covariates, strata, None, log_link)
         if outcome.groups is None:
             return unweighted
         residuals = unweighted.fit(covariates[:0]).regression.derivatives.gradient
-        return cls(outcome, covariates, strata, _patient_weights(residuals, outcome.groups))
+        return cls(
+            outcome, covariates, strata, _patient_weights(residuals, outcome.groups), log_link
+        )
 
     def take(self, rows: Ints) -> "Likelihood":
-        strata, weights = (None if a is None else a[rows] for a in (self.strata, self.weights))
-        return Likelihood(self.outcome.take(rows), self.covariates[:, rows], strata, weights)
+        """Return the likelihood of these rows."""
+        strata = None if self.strata is None else self.strata[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        return Likelihood(
+            self.outcome.take(rows), self.covariates[:, rows], strata, weights, self.log_link
+        )
 
     def with_ridge(self, ridge: float) -> "Likelihood":
         changed = copy(self)
@@ -154,14 +172,14 @@ class Likelihood:
             tolerance=_TOLERANCE,
         )
         log_likelihood, covariance = found.derivatives.log_likelihood, found.covariance
-        if isinstance(self.family, glm.Linear):
+        if isinstance(self.family, glm.Linear | LogLinear):
             # The rows count for less than their number if they are weighted or lie in strata.
             share = self.family.weights.mean()
             rows = share * self.family.degrees_of_freedom
             squares = max(-2 * log_likelihood, _LEAST_VARIANCE * rows, 1e-300)
             if rows < fixed + size + 3 or not found.dispersion > 0:
                 return Fitted(found, found.coefficients[fixed:, None], -np.inf, 1.0)
-            dispersion = squares / (rows - fixed - size - 1)
+            dispersion = max(pearson(found), _LEAST_VARIANCE * rows) / (rows - fixed - size - 1)
             log_likelihood = -rows / 2 * np.log(squares)
             covariance = covariance * dispersion / found.dispersion
         coefficients = found.coefficients.reshape(fixed + size, self.responses)
@@ -186,6 +204,14 @@ class Likelihood:
             thresholds = family.of_classes(fitted.regression.predictor, self.outcome.classes)
             above = expit(predictors - np.array([-np.inf, *thresholds, np.inf])[:, None])
             return above[:, :-1] - above[:, 1:]
+        if self.log_link:
+            # With strata the predictor has no intercept. Nor may one far value ruin the score.
+            known = fitted.regression.predictor
+            return (
+                np.exp(np.minimum(predictors, known.max()))
+                * self.outcome.y.mean()
+                / np.exp(known).mean()
+            )
         return predictors
 
     def expand(self, fitted: Fitted) -> Expansion:
@@ -213,6 +239,11 @@ class Likelihood:
             axes * np.sqrt(shrunk),
             degrees,
         )
+
+
+def pearson(fit: glm.Fit) -> float:
+    """Return a quantity's Pearson statistic, which for a linear model is its sum of squares."""
+    return float((fit.derivatives.gradient**2 / (fit.derivatives.weight + 1e-100)).sum())
 
 
 def _orthonormal(terms: Floats) -> Floats:

@@ -9,7 +9,7 @@ from clinrank.core.arrays import Floats
 from clinrank.core.schema import Result
 from clinrank.core.table import Table
 
-Link = Literal["logistic", "softmax", "cumulative_logistic", "identity", "cox"]
+Link = Literal["logistic", "softmax", "cumulative_logistic", "identity", "log", "cox"]
 
 
 class CurvePoint(Result):
@@ -104,8 +104,8 @@ class PanelModel(Result):
     """How a score becomes a prediction. `logistic`: the risk is 1 / (1 + exp(-score)).
     `softmax`: a class's risk is exp(its score) over the sum for all classes.
     `cumulative_logistic`: the risk of a class above the k-th is 1 / (1 + exp(thresholds[k] -
-    score)). `identity`: the score is the prediction. `cox`: the risk of the event by `horizon` is
-    1 - exp(-exp(score))."""
+    score)). `identity`: the score is the prediction. `log`: the prediction is exp(score). `cox`:
+    the risk of the event by `horizon` is 1 - exp(-exp(score))."""
     scores: list[AdditiveScore]
     """One, or with the link `softmax` one for each class."""
     classes: list[str] = []
@@ -137,6 +137,8 @@ class PanelModel(Result):
             case "cumulative_logistic":
                 above = expit(score - np.array([-np.inf, *self.thresholds, np.inf])[:, None])
                 return above[:-1] - above[1:]
+            case "log":
+                return np.exp(np.minimum(score, 700.0))
             case "cox":
                 return -np.expm1(-np.exp(np.minimum(score, 50.0)))
         return score

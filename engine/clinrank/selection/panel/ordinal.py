@@ -54,7 +54,7 @@ class ProportionalOdds(Family):
             return np.linalg.solve(root, (terms @ cross.T).T).T
 
         return Derivatives(
-            self.weights @ np.log(np.maximum(upper - lower, _TINY)),
+            float(self.weights @ np.log(np.maximum(upper - lower, _TINY))),
             self.weights * (upper + lower - 1),
             at_upper + at_lower,
             coupling,
@@ -75,7 +75,7 @@ class ProportionalOdds(Family):
 
         def by_threshold(above: Floats, below: Floats) -> Floats:
             sums = [np.bincount(self.y, self.weights * part) for part in (above, below)]
-            return sums[0][:-1] + sums[1][1:]
+            return np.add(sums[0][:-1], sums[1][1:], dtype=np.float64)
 
         differences = np.diff(np.eye(len(cuts)), axis=0)
         odds, inner = 1 / np.expm1(np.minimum(np.diff(cuts), 50.0)), self.sizes[1:-1]

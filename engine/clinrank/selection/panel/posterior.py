@@ -11,11 +11,12 @@ import numpy as np
 from scipy.linalg.lapack import dgesv
 
 from clinrank.core.arrays import Bools, Floats, Ints
+from clinrank.stats.glm import solve
 
 # The constants were set on the tuning suite of benchmarks/panel.py. The first two are the prior
 # odds of one column against none, and of each larger panel against one with a column fewer.
-_FIRST_COLUMN = 1.3
-_FURTHER_COLUMN = 2.5
+_FIRST_COLUMN = 1.6
+_FURTHER_COLUMN = 3.5
 # However few columns are left, the prior odds of any one are at most these.
 GREATEST_ODDS = 0.4
 # The prior odds of a further term for a column that is already in.
@@ -158,7 +159,7 @@ class Posterior:
 
     def after(self, model: list[int], step: int) -> list[int]:
         """Return the model after a step, given as an index into the flattened `steps`."""
-        place, term = divmod(int(step), len(self.information))
+        place, term = divmod(step, len(self.information))
         return model[:place] + [term] * (term not in model) + model[place + 1 :]
 
     def climb(self, model: list[int]) -> list[int]:
@@ -173,7 +174,7 @@ class Posterior:
     def coefficients(self, model: list[int]) -> Floats:
         """Return the model's coefficients, as (terms, responses)."""
         block = self.information[np.ix_(model, model)] + self.quadratic.ridge * np.eye(len(model))
-        return np.linalg.solve(block, self.quadratic.scores[:, model].T)
+        return solve(block, self.quadratic.scores[:, model].T)
 
     def walk(self, model: list[int], length: int, seed: int) -> list["Visit"]:
         """Sample models by a Metropolis chain that skips its rejections.

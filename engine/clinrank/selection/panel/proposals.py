@@ -4,7 +4,7 @@ Those that best match a model's residuals join the dictionary. Each keeps the sm
 probability that it would have in the full list, so that choosing it here is paid for.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,10 @@ from clinrank.selection.panel.terms import (
     Levels,
     MatrixBlock,
     Product,
+    Singles,
     scale_of,
 )
-from clinrank.stats.glm import dense
+from clinrank.stats.glm import Matrix, dense
 
 # The prior probability of one product, and of all splits of one category together.
 _PRODUCT, _SPLITS = 0.03, 0.5
@@ -49,16 +50,25 @@ class _Residuals(NamedTuple):
 
 
 def proposals(
-    dictionary: Dictionary, model: list[int], weight: Floats, gradient: Floats, least_odds: float
+    dictionary: Dictionary,
+    model: list[int],
+    vectors: Floats,
+    residualised: Callable[[Singles], Singles],
+    least_odds: float,
 ) -> MatrixBlock | None:
     """Return the new products and splits whose rough log odds of joining a model are at least
-    `least_odds`, or None if there are none."""
+    `least_odds`, or None if there are none.
+
+    `vectors` holds the model's weight for each row, and then its gradients.
+    """
     plain, held = dictionary.plain, np.zeros(dictionary.width, bool)
     held[dictionary.columns[:, model]] = True
     costs = ~held[plain.columns[0]] * np.log(max(dictionary.width / (held.sum() + 1), 1.1))
-    sums = plain.sums(np.concatenate([weight[None], gradient]))
-    residuals = _Residuals(weight, gradient, sums, costs)
-    found = [*_products(plain, residuals, least_odds), *_splits(plain, residuals, least_odds)]
+    residuals = _Residuals(vectors[0], vectors[1:], plain.sums(vectors), costs)
+    found = [
+        *_products(plain, residuals, residualised, least_odds),
+        *_splits(plain, residuals, least_odds),
+    ]
     found = [one for one in found if (one.form, one.columns) not in dictionary.proposed]
     found = sorted(found, key=lambda one: -round(one.odds, 3))[:_MOST_PROPOSED]
     if not found:
@@ -74,10 +84,15 @@ def _values(plain: Dictionary, proposal: _Proposal) -> Floats:
     parts = dense(plain.values(proposal.parts))
     if isinstance(proposal.form, Product):
         return (parts - parts.mean(axis=1, keepdims=True)).prod(axis=0)
-    return parts.any(axis=0)
+    return np.sign(parts.sum(axis=0))
 
 
-def _products(plain: Dictionary, residuals: _Residuals, least_odds: float) -> Iterator[_Proposal]:
+def _products(
+    plain: Dictionary,
+    residuals: _Residuals,
+    residualised: Callable[[Singles], Singles],
+    least_odds: float,
+) -> Iterator[_Proposal]:
     """Try all pairs of the model's columns and of those that follow its residuals most."""
     weight, gradient, sums, costs = residuals
     count = min(int(np.sqrt(_PAIR_OPERATIONS / gradient.size)), _MOST_FACTORS)
@@ -88,8 +103,9 @@ def _products(plain: Dictionary, residuals: _Residuals, least_odds: float) -> It
     merits = (sums[1:-1] ** 2).sum(axis=0) / variances / 2 + shares + 100 * (costs == 0)
     factors = np.argsort(-merits.round(3), kind="stable")[:count]
 
-    values = dense(plain.values(factors))
-    values -= values.mean(axis=1, keepdims=True)
+    values: Matrix = dense(plain.values(factors))
+    # A column that only tracks a site or a covariate must not carry that one's interactions.
+    values = residualised(values - values.mean(axis=1, keepdims=True))
     squares = sum(((values * part) @ values.T) ** 2 for part in gradient.astype(np.float32))
     # As in Bernstein's inequality, the residuals' third keeps a few rows from steering this.
     values *= values

@@ -87,8 +87,8 @@ def _ridge(
 ) -> tuple[Singles, Singles]:
     """Solve (X W X' + ridge) b = X target for each target, where X holds the centred terms, and
     return each b and X' b. Conjugate gradients need only products with X, whatever its shape."""
-    weight, ridges = weight.astype(np.float32), ridges.astype(np.float32)
-    shares = weight / weight.sum()
+    weights, penalties = weight[:, None].astype(np.float32), ridges.astype(np.float32)
+    shares = weights[:, 0] / weights.sum()
 
     def combined(coefficients: Singles) -> Singles:
         sums = plain.combine(coefficients)
@@ -100,7 +100,7 @@ def _ridge(
     size = np.einsum("ij,ij->j", residual, residual) + np.float32(1e-20)
     enough = 1e-3 * size + 1e-19
     for _ in range(_STEPS):
-        curved = plain.project(weight[:, None] * combined(direction)) + ridges * direction
+        curved = plain.project(weights * combined(direction)) + penalties * direction
         length = size / (np.einsum("ij,ij->j", direction, curved) + np.float32(1e-20))
         solution += length * direction
         residual -= length * curved

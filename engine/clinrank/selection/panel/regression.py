@@ -13,11 +13,12 @@ from clinrank.core.table import Table
 from clinrank.methods.auto.baseline import adjustment_for
 from clinrank.models.tasks import TimeToEvent, default_horizon
 from clinrank.selection.panel.functions import ColumnFunctions, Function
-from clinrank.selection.panel.likelihood import Likelihood
+from clinrank.selection.panel.likelihood import Likelihood, pearson
 from clinrank.selection.panel.model import AdditiveScore, Interaction, Link, PanelModel
 from clinrank.selection.panel.ordinal import ProportionalOdds
+from clinrank.selection.panel.search import Search
 from clinrank.selection.panel.terms import (
-    Dictionary,
+    Form,
     Heap,
     Levels,
     Line,
@@ -83,7 +84,7 @@ class Regression:
 
     def error_of(self, weights: Floats) -> float:
         """Return the standard error of this weighted sum of the coefficients."""
-        return float(np.sqrt(max(0, *(weights @ one @ weights for one in self._covariances))))
+        return max(0.0, *(float(weights @ one @ weights) for one in self._covariances)) ** 0.5
 
     @cached_property
     def _covariances(self) -> list[Floats]:
@@ -91,19 +92,22 @@ class Regression:
         it is higher, so it gets the larger of the robust and the usual variance."""
         if self.outcome.groups is not None:
             return [self.fit.robust_covariance(self.outcome.groups)]
-        if self.outcome.target is Target.CONTINUOUS and not self.is_sparse:
-            return [self.fit.robust_covariance(), self.fit.covariance]
-        return [self.fit.covariance]
+        if self.outcome.target is not Target.CONTINUOUS:
+            return [self.fit.covariance]
+        usual = self.fit.covariance
+        if self.likelihood.log_link:
+            usual = usual * pearson(self.fit) / max(self.fit.residual_degrees_of_freedom, 1)
+        return [usual] if self.is_sparse else [usual, self.fit.robust_covariance()]
 
     def model(self, fills: dict[str, float | str], horizon: float | None) -> PanelModel:
         """Return the model to store. It has no term for a stratum, so it is for an average one."""
-        outcome, slopes = self.outcome, self.fit.coefficients
+        outcome, slopes, log_link = self.outcome, self.fit.coefficients, self.likelihood.log_link
         predictor = (self.design.T @ slopes).T
-        family = Likelihood(outcome, np.empty((0, len(outcome.y))), None, None).family
+        family = Likelihood(outcome, np.empty((0, len(outcome.y))), None, None, log_link).family
         intercept = self.fit.intercept
-        if self.likelihood.strata is not None and outcome.time is None:
+        if log_link or (self.likelihood.strata is not None and outcome.time is None):
             intercept = glm.fit(family, np.empty((0, family.rows)), offset=predictor).intercept
-        link: Link = "logistic" if outcome.classes else "identity"
+        link: Link = "logistic" if outcome.classes else "log" if log_link else "identity"
         thresholds = []
         if outcome.time is not None:
             link, horizon = "cox", horizon or default_horizon(outcome)
@@ -156,19 +160,16 @@ def final_regression(
     table: Table,
     outcome: Outcome,
     searched: tuple[Table, Outcome],
-    dictionary: Dictionary,
-    core_terms: list[int],
+    core: Search,
     columns: list[int],
 ) -> Regression:
     """Fit the core's terms, and the plain terms of the other `columns`, on all rows of the table.
 
     `searched` holds the rows that the dictionary was made from, which may be fewer.
     """
-    made = {position: ColumnFunctions(searched[0], position, searched[1]) for position in columns}
-    for position, column in made.items():
-        column.values = table.column(position)
-
-    has_support = len(columns) > len(np.unique(dictionary.columns[:, core_terms]))
+    dictionary, core_terms, log_link = core.dictionary, core.terms, core.sample.likelihood.log_link
+    made = {at: ColumnFunctions(searched[0], at, searched[1], table.column(at)) for at in columns}
+    has_support = len(columns) > len(core.columns)
 
     def factor(term: int) -> Factor:
         column = made[int(dictionary.columns[0, term])]
@@ -178,29 +179,37 @@ def final_regression(
     for position, column in made.items():
         own = {t: dictionary.form(t) for t in core_terms if dictionary.columns[0, t] == position}
         for term, form in own.items():
-            parts = (
-                [_centred(factor(t)) for t in form] if isinstance(form, Product) else [factor(term)]
-            )
-            terms.append(Term(tuple(parts), _CORE))
-        # The other plain terms are shrunk. Without support, the search has found that they add
-        # nothing, and they only serve to give each level of a category its own value.
-        kinds = {type(form) for form in own.values()}
-        if Levels in kinds and len(column.levels()) == 1:
-            continue
-        if column.labels and (has_support or Levels in kinds):
-            terms += [Term((Factor(column, level),), _SUPPORT) for level in column.levels()]
-        for term in (
-            np.flatnonzero(dictionary.plain.columns[0] == position).tolist() if has_support else ()
-        ):
-            kind = type(dictionary.form(term))
-            if kind is not Levels and term not in own and not (kind is Line and Line in kinds):
-                terms.append(Term((factor(term),), _SUPPORT))
+            if isinstance(form, Product):
+                terms.append(Term(tuple(_centred(factor(part)) for part in form), _CORE))
+            else:
+                terms.append(Term((factor(term),), _CORE))
+        # Without support, the other plain terms are known to add nothing.
+        plain = np.flatnonzero((dictionary.plain.columns[0] == position) & has_support).tolist()
+        others = [dictionary.form(term) for term in plain if term not in own]
+        for function in _shrunk_functions(column, list(own.values()), others):
+            terms.append(Term((Factor(column, function),), _SUPPORT))
 
     strata = outcome.strata if outcome.covariates is None else adjustment_for(outcome).strata
     terms += _covariate_terms(outcome, strata)
     outcome = replace(outcome, covariates=None)
-    likelihood = Likelihood(outcome, np.empty((0, table.rows)), strata, None)
+    scaled = replace(outcome, y=outcome.y / outcome.y.mean()) if log_link else outcome
+    likelihood = Likelihood(scaled, np.empty((0, table.rows)), strata, None, log_link)
     return Regression(terms, outcome, likelihood, dictionary.prefers_sparse)
+
+
+def _shrunk_functions(
+    column: ColumnFunctions, own: list[Form], others: list[Form]
+) -> list[Function]:
+    """Return the functions of a column's other plain terms, unless its own terms repeat them.
+
+    A category gets one for each level, though the search needed only some levels apart.
+    """
+    kinds, levels = {type(form) for form in own}, []
+    if any(isinstance(form, Levels) for form in own + others):
+        levels = column.levels()
+    functions = [] if Levels in kinds and len(levels) == 1 else levels
+    repeated = {Levels} | (kinds & {Line})
+    return functions + [column.of(form) for form in others if type(form) not in repeated]
 
 
 def _centred(factor: Factor) -> Factor:
@@ -212,7 +221,7 @@ def _covariate_terms(outcome: Outcome, strata: Ints | None) -> list[Term]:
     table, terms = outcome.covariates, []
     for position in range(0 if table is None else table.width):
         assert table is not None
-        column = ColumnFunctions(table, position, outcome)
+        column = ColumnFunctions(table, position, outcome, table.column(position))
         if strata is not None:
             in_stratum = np.empty(strata.max() + 1)
             in_stratum[strata] = column.values
@@ -221,10 +230,8 @@ def _covariate_terms(outcome: Outcome, strata: Ints | None) -> list[Term]:
         if column.labels:
             parts = [(level, _COVARIATE) for level in column.levels()]
         else:
-            parts = [
-                (column.of(form), _COVARIATE)
-                for form in (Line(), *(Heap(*h) for h in column.heaps))
-            ]
+            forms: list[Form] = [Line(), *(Heap(*ends) for ends in column.heaps)]
+            parts = [(column.of(form), _COVARIATE) for form in forms]
             parts += [(bend, _BEND) for bend in column.bends(int((table.rows / 20) ** (1 / 3)))]
         terms += [Term((Factor(column, function),), prior, True) for function, prior in parts]
     return terms

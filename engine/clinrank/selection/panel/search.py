@@ -15,7 +15,8 @@ from clinrank.core.outcome import Target
 from clinrank.selection.panel.likelihood import Expansion, Fitted, Likelihood
 from clinrank.selection.panel.posterior import Posterior, Prior, Quadratic, size_prior
 from clinrank.selection.panel.proposals import proposals
-from clinrank.selection.panel.terms import Dictionary
+from clinrank.selection.panel.shapes import CURVES
+from clinrank.selection.panel.terms import Dictionary, Singles
 from clinrank.stats import glm
 from clinrank.stats.glm import Matrix
 
@@ -39,6 +40,8 @@ _WIDEST_EFFECT, _ALIKE = 2.0, 0.8
 # A term must gain this share of what the whole model gains. Otherwise a huge table would have a
 # huge panel, since no model is exactly right and every column corrects it a little.
 _LEAST_SHARE = 5e-4
+# The prior share of curves counts as much as this many terms of the model.
+_PRIOR_TERMS = 3
 
 
 class Sample(NamedTuple):
@@ -54,13 +57,24 @@ class Sample(NamedTuple):
             return values
         return values.take(self.rows, 1) if isinstance(values, np.ndarray) else values[:, self.rows]
 
-    def spread(self, vectors: Floats, size: int) -> Floats:
+    def spread(self, vectors: Matrix, size: int) -> Matrix:
         """Return vectors over these rows as vectors over all rows, with 0 for the others."""
         if self.rows is None:
             return vectors
         whole = np.zeros((len(vectors), size), vectors.dtype)
         whole[:, self.rows] = vectors
         return whole
+
+    def residualised(self, terms: Singles) -> Singles:
+        """Return terms over all rows less what the strata and the covariates explain of them."""
+        strata, fixed = self.likelihood.strata, self.likelihood.covariates
+        if strata is None and not len(fixed):
+            return terms
+        own: Matrix = terms if self.rows is None else terms[:, self.rows]
+        if strata is not None:
+            own, fixed = (glm.centre_within(m, strata, np.ones(len(strata))) for m in (own, fixed))
+        own = own - glm.solve(fixed @ fixed.T + np.eye(len(fixed)), fixed @ own.T).T @ fixed
+        return self.spread(own.astype(np.float32), terms.shape[1])
 
     def information(self, expansion: Expansion, terms: Matrix) -> Floats:
         """Return the terms' information, given the intercept and the covariates."""
@@ -99,6 +113,10 @@ class Search:
     def prior(self) -> Prior:
         gained = self.fitted.evidence - self.baseline if self.terms else 0.0
         log_priors = self.dictionary.log_priors - _LEAST_SHARE * max(gained, 0.0)
+        # Where many of the model's terms are curves, further curves are likelier.
+        is_curve = self.dictionary.is_curve
+        curves = is_curve[self.terms].sum() / CURVES + _PRIOR_TERMS
+        log_priors += is_curve * np.log(curves / (len(self.terms) + _PRIOR_TERMS))
         by_size = size_prior(int((~self.kept).sum()))
         return Prior(self.dictionary.columns, log_priors, self.kept, by_size)
 
@@ -117,9 +135,7 @@ class Search:
         odds = quadratic.log_bayes_factors(self.terms, products) + self.prior.odds(self.terms)
         odds[:, self.terms] = -np.inf
         # A replacement is judged against the best one, as the scan leaves out the covariates.
-        # The best ones are kept from tying, since position, and so name, would break a tie.
         odds[:-1] -= odds[:-1].max(axis=1, keepdims=True, initial=-1e300)
-        odds[:-1] -= np.arange(size)[:, None] / 100
         useful = _SHORTLISTED_FOR_A_COLUMN * self.dictionary.width * self.thorough
         length = int(np.clip(min(np.sqrt(_SHORTLIST_OPERATIONS / rows), useful), *_SHORTLIST))
         best = _varied_best(odds.max(axis=0), self.dictionary.columns[0], length + size)
@@ -174,11 +190,15 @@ class Search:
         fitted = likelihood.fit(self.sample.values(self.dictionary, terms), self.fitted, guess)
         return replace(self, terms=terms, fitted=fitted)
 
+    def gain_of(self, other: "Search") -> float:
+        """Return the other model's log posterior less this one's."""
+        before, after = (one.fitted.evidence + self.prior.of(one.terms) for one in (self, other))
+        return after - before
+
     def moved_to(self, model: list[int]) -> "Search | None":
         """Return the search at this model of the shortlist, if an exact fit finds it better."""
         moved = self.at(model)
-        before, after = (one.fitted.evidence + self.prior.of(one.terms) for one in (self, moved))
-        return moved if after > before + 1e-3 else None
+        return moved if self.gain_of(moved) > 1e-3 else None
 
     def refitted(self, sample: Sample) -> "Search":
         """Return the same model, fitted on other rows."""
@@ -195,7 +215,7 @@ class Search:
         gains = posterior.steps(model).ravel()
         steps = np.flatnonzero(gains > -_NEAR_MISS * self.thorough)
         steps = steps[np.argsort(-gains[steps].round(6), kind="stable")[:_STEPS_TRIED]]
-        trials = [posterior.after(model, step) for step in steps]
+        trials = [posterior.after(model, step) for step in steps.tolist()]
         if gains.max() > 0 and (top := posterior.climb(trials[0])) != trials[0]:
             trials.insert(0, top)
         return next(filter(None, map(self.moved_to, trials)), None)
@@ -245,7 +265,9 @@ def search(dictionary: Dictionary, sample: Sample, kept: Bools, *, thorough: boo
     for _ in range(_MOST_PROPOSALS):
         vectors = np.concatenate([found.expansion.weight[None], found.expansion.gradient])
         vectors, before = sample.spread(vectors, dictionary.rows), found.terms
-        block = proposals(found.dictionary, before, vectors[0], vectors[1:], _PROMISING[thorough])
+        block = proposals(
+            found.dictionary, before, vectors, sample.residualised, _PROMISING[thorough]
+        )
         if block is not None or thorough != found.thorough:
             extended = found.dictionary if block is None else found.dictionary.extended(block)
             found = replace(found, dictionary=extended, thorough=thorough).converged()
@@ -261,7 +283,7 @@ def _varied_best(merits: Floats, columns: Ints, length: int) -> Ints:
     tops = np.full(columns.max(initial=0) + 1, -np.inf)
     np.maximum.at(tops, columns, merits)
     leaders = np.flatnonzero(merits == tops[columns])
-    leaders = leaders[np.unique(columns[leaders], return_index=True)[1]]
+    leaders = np.sort(leaders[np.unique(columns[leaders], return_index=True)[1]])
     keys = merits.copy()
     keys[leaders[np.argsort(-merits[leaders], kind="stable")[: length // 2]]] = np.inf
     chosen = np.sort(np.argpartition(-keys, min(length, len(keys) - 1))[:length])

@@ -13,8 +13,9 @@ _MOST_BINS = 28
 _MOST_BINS_OF_A_LARGE_TABLE = 56
 _LARGE_TABLE_PATIENTS = 5_000
 # The prior probability of each family of shapes, which its members share. With the straight
-# lines in terms.py they add up to 1. They were set on the tuning suite of benchmarks/panel.py.
+# lines in candidates.py they add up to 1. They were set on the tuning suite of benchmarks/panel.py.
 _MONOTONE, _HINGES, _VALLEYS, _PEAKS, _WAVES, _STEPS = 0.1, 0.08, 0.08, 0.04, 0.03, 0.09
+CURVES = _MONOTONE + _HINGES + _VALLEYS + _PEAKS + _WAVES + _STEPS
 
 
 class Bins(NamedTuple):
@@ -50,7 +51,7 @@ def binned(values: Floats, ordered: Floats, count: int) -> Bins:
         np.bincount(cells, weights, len(values) * (count + 1)).reshape(-1, count + 1)[:, :-1]
         for weights in (None, values.ravel())
     )
-    return Bins(codes, sizes, sums / np.maximum(sizes, 1))
+    return Bins(codes, 1.0 * sizes, sums / np.maximum(sizes, 1))
 
 
 def shapes_of(bins: Bins) -> tuple[NDArray[np.float32], Floats]:

@@ -11,7 +11,7 @@ from clinrank.core.arrays import Floats, Ints
 from clinrank.core.table import Table
 from clinrank.models.metrics import METRICS
 from clinrank.models.splits import Fold, stratified_folds
-from clinrank.models.tasks import TASKS, task_of
+from clinrank.models.tasks import task_of
 from clinrank.selection.panel.likelihood import Likelihood
 from clinrank.selection.panel.reference import (
     SETTINGS,
@@ -26,7 +26,7 @@ from clinrank.selection.panel.terms import Dictionary
 from clinrank.stats import glm
 
 FOLDS = 5
-MOST_SUPPORT = 24
+_MOST_SUPPORT = 14
 # Where no support is added, the curve still goes on for this many columns.
 _FURTHER_SHOWN = 5
 _FEWEST_PATIENTS = 2 * FOLDS
@@ -35,13 +35,14 @@ _ENOUGH_ROWS, _ENOUGH_SCARCE = 10_000, 500
 # The core is searched for again in each fold of a table with at most this many rows or cells.
 # The optimism of not doing so shrinks with the rows.
 _SEARCHED_ROWS, _SEARCHED_CELLS = 5_000, 400_000
-# Support is added until the held-out score is this near the best, or until no more than this
-# share of the variance of the model of all columns is left to reproduce. Set on the tuning suite.
-_TOLERANCE = {"roc_auc": 0.0025, "concordance": 0.0025, "r2": 0.005}
-_UNEXPLAINED = 0.035
+# Support stops once no more than this share of the variance of the model of all columns is left to
+# reproduce. Set on the tuning suite of benchmarks/panel.py.
+_UNEXPLAINED = 0.015
+# There is no support unless it raises the held-out score by this much.
+_LEAST_GAIN = 0.001
 # All columns must beat the core on held-out patients by this many standard errors of the
 # log-likelihood. More is asked where there is no core, so that noise selects nothing.
-_GAIN, _GAIN_WITHOUT_CORE = 1.0, 2.5
+_GAIN, _GAIN_WITHOUT_CORE = 1.2, 2.5
 
 
 class _Trial(NamedTuple):
@@ -71,7 +72,7 @@ class CrossValidation:
     @cached_property
     def _paths(self) -> list[Path]:
         covariates = self.search.sample.likelihood.covariates
-        most = MOST_SUPPORT if self._all_columns_gain else _FURTHER_SHOWN
+        most = _MOST_SUPPORT if self._all_columns_gain else _FURTHER_SHOWN
         return [
             path_to(trial.references[self._setting], trial.search, covariates, trial.test, most)
             for trial in self.trials
@@ -117,13 +118,14 @@ class CrossValidation:
         return self._scores[None]
 
     def support(self) -> list[int]:
-        """Return the fewest columns beyond the core that predict about as well as more would."""
+        """Return the columns beyond the core, for as long as held-out patients gain by them."""
         if not self._all_columns_gain:
             return []
         core, likelihood = len(self.search.columns), self.search.sample.likelihood
         grown = {size - core: score for size, score in self.curve.items() if size >= core}
         enough = min(max(grown.values()), self.score_of_all)
-        enough -= _TOLERANCE[TASKS[likelihood.outcome.task].yardstick]
+        if not enough > grown[0] + _LEAST_GAIN:
+            return []
         if not (most := next((size for size, score in grown.items() if score >= enough), 0)):
             return []
         [reference] = references(self.search, likelihood.covariates, [SETTINGS[self._setting]])
@@ -162,7 +164,7 @@ def cross_validated(
             else found.refitted(sample)
         )
         models = references(own, likelihood.covariates, SETTINGS)
-        core = sum(predictor_parts(own, likelihood.covariates))[:, test]
+        core = np.add(*predictor_parts(own, likelihood.covariates))[:, test]
         others = np.array([model.predictor[:, test] for model in models])
         gains = _gains(likelihood.take(test), core, others, own.fitted.dispersion)
         return _Trial(own, test, models, *gains)
@@ -177,6 +179,8 @@ def _gains(
     """Return how much better than the core's each other predictor fits, and the variance."""
 
     def at(predictor: Floats) -> glm.Derivatives:
+        if held_out.centres:
+            predictor = held_out.within(predictor) + predictor.mean(axis=1, keepdims=True)
         return held_out.family.at(predictor.reshape(*held_out.family.shape, -1))
 
     base = at(core)
