@@ -6213,10 +6213,9 @@ components:
 
             `cumulative_logistic`: the risk of a class above the k-th is 1 / (1 + exp(thresholds[k] -
 
-            score)). `identity`: the score is the prediction. `cox`: the risk of the event by `horizon`
-            is
+            score)). `identity`: the score is the prediction. `log`: the prediction is exp(score). `cox`:
 
-            1 - exp(-exp(score)).'
+            the risk of the event by `horizon` is 1 - exp(-exp(score)).'
           $ref: '#/components/schemas/PanelModelLink'
         scores:
           items:
@@ -6258,6 +6257,7 @@ components:
       - softmax
       - cumulative_logistic
       - identity
+      - log
       - cox
     PrecisionRecallPoint:
       properties:

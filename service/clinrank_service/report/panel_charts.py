@@ -20,7 +20,7 @@ from clinrank_service.report.drawing import (
 )
 from clinrank_service.report.figures import number, ratio
 
-_SCALES = {"identity": "difference in the outcome", "cox": "hazard ratio"}
+_SCALES = {"identity": "difference in the outcome", "cox": "hazard ratio", "log": "ratio of means"}
 _MOST_LEVELS = 10
 
 
