@@ -62,3 +62,14 @@ def test_neither_another_tenants_dataset_nor_a_path_is_read(new_client, diagnose
         ({"source": str(path), "dataset_id": client.upload()["id"]}, (422, "invalid_spec")),
     ]:
         assert problem(client.submit(kind, TABLE, events=events(**table), **spec)) == refusal
+
+
+def test_a_prediction_uses_next_months_events(client, diagnoses):
+    ranked = client.run(table=TABLE, methods=["auto"], events=events(dataset_id=diagnoses))
+    shifted = DIAGNOSES.assign(subject_id=(DIAGNOSES["subject_id"] + 1) % 300)
+    next_month = events(dataset_id=client.upload(shifted.to_csv(index=False).encode())["id"])
+    new_stays = STAYS.drop(columns=TARGET).to_csv(index=False).encode()
+    job = client.run("predict", new_stays, job_id=ranked["id"], events=next_month)
+    risk = pd.read_csv(io.BytesIO(client.get(job["links"]["output"]).content))["risk"]
+    has_the_code = STAYS["subject_id"].isin(shifted.query("code == 'I50'")["subject_id"])
+    assert risk[has_the_code].min() > 0.5 > risk[~has_the_code].max()
