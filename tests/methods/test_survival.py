@@ -11,6 +11,8 @@ import clinrank
 from clinrank.core.outcome import Target
 from clinrank.methods.univariate.concordance import concordance
 from clinrank.methods.univariate.cox import cox
+from clinrank.stats import glm
+from clinrank.stats.cox import Cox
 from tests.samples import mixed_sample, survival_of, table_of
 from tests.support import CASES
 
@@ -120,3 +122,14 @@ def test_cox_counts_a_patient_s_intervals_and_copies_as_one_patient():
     assert_allclose(cox(twice, intervals).value, z)
     copies = survival_of(np.tile(event, 2), np.tile(time, 2), groups=patients)
     assert_allclose(cox(twice, copies).value, z, rtol=0.1)
+
+
+def test_cox_models_fitted_together_equal_those_fitted_alone():
+    rng = np.random.default_rng(0)
+    time, event = rng.integers(2, 30, 200) * 1.0, rng.integers(0, 2, 200)
+    family = Cox(time, event, strata=np.arange(200) % 3, entry=rng.integers(0, 2, 200) * 1.0)
+    terms = np.vstack([rng.normal(size=(5, 200)) - time / 20, (event == 0) * (time > 25)])
+    fits = [glm.fit(family, term[None]) for term in terms[:5]]
+    alone = [fit.coefficients[0] / fit.covariance[0, 0] ** 0.5 for fit in fits]
+    # The last term's carriers have no event, so its coefficient is infinite.
+    np.testing.assert_allclose(family.wald_z_alone(terms), [*alone, np.nan], rtol=1e-4)

@@ -7,6 +7,8 @@ import numpy as np
 from clinrank.core.arrays import Floats, Ints
 from clinrank.stats.glm import Derivatives, Family, Matrix, dense, times
 
+_PLAIN_STEPS = 7
+
 
 class BaselineHazard(NamedTuple):
     """The cumulative hazard just after each event time, sorted by stratum and then by time."""
@@ -84,6 +86,31 @@ class Cox(Family):
             tied_mean = (np.bincount(self._moment, mean) / self._ties)[self._moment]
             score[self._dying] -= self.weights[self._dying] * tied_mean
         return scores
+
+    def wald_z_alone(self, terms: Floats) -> Floats:
+        """Return Wald's z of each of standardised (terms, rows) in a model of its own.
+
+        All take their Newton steps at once, which for a wide table is far quicker than a fit for
+        each. A term that does not settle within a few plain steps gets NaN, and needs `glm.fit`.
+        """
+        z, coefficients = np.full(len(terms), np.nan), np.zeros(len(terms))
+        left = np.arange(len(terms))
+        for _ in range(_PLAIN_STEPS):
+            x = terms[left]
+            with np.errstate(all="ignore"):
+                hazard = self.weights * np.exp(coefficients[left, None] * x)
+                totals = self._over_risk_sets(hazard)
+                means = self._over_risk_sets(hazard * x) / totals
+                variances = self._over_risk_sets(hazard * x * x) / totals - means**2
+                information = variances @ self._event_weights
+                step = (x @ self._observed - means @ self._event_weights) / information
+                coefficients[left] += step
+                tame = (information > 1e-3) & (np.abs(coefficients[left]) * np.ptp(x, axis=1) < 10)
+                settled = tame & (step**2 * information < 1e-12)
+            z[left[settled]] = coefficients[left[settled]] * np.sqrt(information[settled])
+            if not len(left := left[tame & ~settled]):
+                break
+        return z
 
     def baseline_hazard(self, predictor: Floats) -> BaselineHazard:
         """Return Breslow's cumulative hazard for a patient whose linear predictor is 0."""

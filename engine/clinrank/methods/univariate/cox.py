@@ -14,6 +14,8 @@ from clinrank.stats.cox import Cox
 from clinrank.stats.significance import log_p_chi2, z_of
 
 _UNBOUNDED = "a hazard ratio is zero, infinite or undefined, so z is from the likelihood ratio"
+# In a short table the cost of a fit is mostly that of calling it, so columns are fitted together.
+_MOST_ROWS_TOGETHER, _CELLS = 2_000, 2**15
 
 
 def _cost(table: Table, outcome: Outcome, options: None) -> float:
@@ -50,7 +52,15 @@ def cox(table: Table, outcome: Outcome) -> Scores:
         null = complete if present.all() else null_model(present)
         return _test(terms[starts[column] : starts[column] + sizes[column]], fixed, null, clusters)
 
-    found, varying = np.full((table.width, 3), np.nan), np.flatnonzero(sizes).tolist()
+    found = np.full((table.width, 3), np.nan)
+    if not len(fixed) and clusters is None and table.rows <= _MOST_ROWS_TOGETHER:
+        plain = [at for at in np.flatnonzero(sizes == 1) if not np.isnan(table.column(at)).any()]
+        family, at_once = Cox(time, outcome.y, None, strata, outcome.entry), _CELLS // table.rows
+        for first in range(0, len(plain), at_once):
+            block = plain[first : first + at_once]
+            z = family.wald_z_alone(terms[starts[block]])
+            found[block] = np.column_stack([np.where(z**2 < 1e-10, 0, z**2), np.sign(z), 0 * z])
+    varying = np.flatnonzero((sizes > 0) & np.isnan(found[:, 0])).tolist()
     found[varying] = np.reshape(threads.each(test, varying, work=20 * table.rows), (-1, 3))
     statistic, sign, unbounded = found.T
     log_p = log_p_chi2(statistic, sizes)
