@@ -383,3 +383,37 @@ def test_tiny_and_degenerate_tables_are_described_without_a_fault(target):
         table = table_of(matrix)
         for found in describe(table, outcome, auto(table, outcome).q)[0]:
             assert all(part.rows >= 5 for part in found.get("shape", []))
+
+
+def test_a_few_huge_costs_do_not_hide_the_direction_that_the_test_found():
+    rng = np.random.default_rng(0)
+    drug = np.arange(800) % 2
+    cost = np.exp(rng.normal(size=800) - 0.7 * drug)
+    cost[[1, 3]] = 900, 1_400
+    [feature] = clinrank.rank(pd.DataFrame({"drug": drug, "y": cost}), "y", bootstraps=0).features
+    assert feature.direction == "lower"
+    assert feature.effect.ci_high < 0
+    assert feature.effect.contrast == "1 against 0, with extreme outcomes capped"
+
+
+def test_a_small_cells_complement_is_not_shown():
+    result = clinrank.rank(CASES / "designs/small_cells.csv", "event", bootstraps=0)
+    small = [
+        (feature, part.label)
+        for feature in result.features
+        for part in feature.shape or []
+        if part.bound
+    ]
+    assert small
+    for feature, label in small:
+        counts = [level for group in feature.by_outcome[1:] for level in group.levels]
+        assert all(level.rows is None for level in counts if level.label == label)
+
+
+def test_a_covariates_unit_changes_nothing(cohort):
+    frame = cohort[0][["age", "sodium"]].assign(y=cohort[0].haemoglobin + cohort[0].sodium / 9)
+    usual, tiny = (
+        clinrank.rank(frame.assign(age=frame.age * unit), "y", adjust_for="age")
+        for unit in (1.0001, 1e-200)
+    )
+    assert tiny.selected == usual.selected == ["sodium"]

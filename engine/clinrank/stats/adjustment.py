@@ -75,7 +75,8 @@ def adjustment(
 
 def standardised(terms: Floats) -> Floats:
     """Return those of (terms, rows) that vary, each with mean 0 and variance 1."""
-    terms = terms[np.ptp(terms, axis=1) > 0]
+    spans = np.ptp(terms, axis=1)
+    terms = terms[spans > 0] / spans[spans > 0, None]  # Squares of tiny units would underflow.
     return (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)
 
 

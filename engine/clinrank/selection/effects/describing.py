@@ -20,12 +20,14 @@ from clinrank.methods.auto.baseline import (
 from clinrank.selection.effects import shape
 from clinrank.selection.effects.bins import Bins, bins_of
 from clinrank.selection.effects.contrasts import contrast_effect
-from clinrank.selection.effects.direction import Residuals, finding
+from clinrank.selection.effects.direction import ASSOCIATED_Q, Finding, Residuals, finding
 from clinrank.selection.effects.redundancy import redundancy
 from clinrank.selection.effects.regression import Regression
 from clinrank.selection.effects.result import CorrelationMap
-from clinrank.selection.effects.small_cells import protected_counts
+from clinrank.selection.effects.small_cells import Counts, protected_counts
 from clinrank.stats.glm import group_sums
+
+_CAPPED = 0.1
 
 
 class _Response(NamedTuple):
@@ -35,6 +37,8 @@ class _Response(NamedTuple):
     baseline: Baseline
     # The class's code, if there are more than two.
     label: int | None = None
+    # For a quantity, the same model once its extreme values are capped.
+    capped: Regression | None = None
 
 
 def describe(
@@ -73,7 +77,12 @@ def _responses(outcome: Outcome) -> list[_Response]:
     adjusting = adjustment_for(outcome)
     baselines = fit_baselines(outcome, adjusting)
     if is_quantity(outcome):
-        return [_Response(Regression(_as_numbers(outcome), adjusting), one) for one in baselines]
+        numbers = _as_numbers(outcome)
+        regression = Regression(numbers, adjusting)
+        return [
+            _Response(regression, one, capped=Regression(_capped(numbers), adjusting))
+            for one in baselines
+        ]
     if outcome.target is not Target.MULTICLASS:
         return [_Response(Regression(outcome, adjusting), one) for one in baselines]
     patients = patients_by_code(outcome.y, outcome.classes, outcome)
@@ -104,13 +113,50 @@ def _as_numbers(outcome: Outcome) -> Outcome:
     return replace(outcome, task=Task.REGRESSION, y=numbers[outcome.y], labels=(), ordered=False)
 
 
+def _capped(outcome: Outcome) -> Outcome:
+    """Return a quantity winsorised by a tenth at each end, not counting a heap at the other."""
+    y = outcome.y
+    low, high = np.quantile(y[y < y.max()], _CAPPED), np.quantile(y[y > y.min()], 1 - _CAPPED)
+    return replace(outcome, y=y.clip(low, high))
+
+
+def _finding(
+    bins: Bins, residuals: Residuals, target: _Response, counts: Counts | None, q: float | None
+) -> Finding:
+    """Return the direction and effects, on the capped outcome if only that shows them.
+
+    A quantity is tested by its ranks, so a few huge costs can hide from the mean what the test saw.
+    """
+
+    def by(regression: Regression) -> Finding:
+        compare = partial(contrast_effect, bins, regression=regression, counts=counts)
+        return finding(bins, residuals, regression, compare, q)
+
+    found = by(target.regression)
+    if target.capped is None or q is None or q > ASSOCIATED_Q or _clarity(found) == 2:
+        return found
+    capped = by(target.capped)
+    if _clarity(capped) <= _clarity(found):
+        return found
+    for effect in filter(None, (capped.effect, capped.missing_effect)):
+        effect.contrast += ", with extreme outcomes capped"
+    return capped
+
+
+def _clarity(found: Finding) -> int:
+    """Return 0 if no effect is shown to exist, 1 if it has no one direction, and otherwise 2."""
+    if found.effect is None or found.direction == "unclear":
+        return 0
+    return 1 if found.direction == "varies" else 2
+
+
 def _fields(
     bins: Bins, outcome: Outcome, targets: list[_Response], q: float | None
 ) -> dict[str, Any]:
     size, (codes, _) = len(bins.labels), bins.shown
     by_target = [_residuals(bins, target.baseline) for target in targets]
     clearest = int(np.round([residuals.chi_square(size) for residuals in by_target], 6).argmax())
-    regression, _, label = targets[clearest]
+    regression, label = targets[clearest].regression, targets[clearest].label
 
     counts = of_event = None
     if outcome.classes:
@@ -124,8 +170,7 @@ def _fields(
     else:
         shown = shape.risks(bins, of_event)
 
-    compare = partial(contrast_effect, bins, regression=regression, counts=of_event)
-    return finding(bins, by_target[clearest], regression, compare, q)._asdict() | {
+    return _finding(bins, by_target[clearest], targets[clearest], of_event, q)._asdict() | {
         "shape": shown,
         "outcome_class": None if label is None else outcome.labels[label],
         "by_outcome": shape.by_outcome(bins, counts, outcome),

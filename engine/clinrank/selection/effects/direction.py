@@ -18,7 +18,7 @@ from clinrank.selection.effects.result import Direction, Effect
 from clinrank.stats.significance import Z_95
 
 # A feature has a direction up to this q-value.
-_ASSOCIATED_Q = 0.05
+ASSOCIATED_Q = 0.05
 # Evidence at this level is strong. It is asked of a comparison that was picked from several.
 _STRONG_P = 0.01
 _STRONG_Z = float(-special.ndtri(_STRONG_P / 2))
@@ -73,7 +73,7 @@ def finding(
     of_values = list(_of_values(bins, residuals, regression, compare, lenient=q is not None))
     apart = sorted(_of_bins_apart(bins, residuals, compare), key=lambda one: -abs(one[1].z))
     strong = [(label, one) for label, one in apart if abs(one.z) > _STRONG_Z]
-    if q is not None and q > _ASSOCIATED_Q:
+    if q is not None and q > ASSOCIATED_Q:
         usual = [*of_values, *(one for _, one in apart)]
         return Finding("unclear", usual[0].estimate() if usual else None)
 

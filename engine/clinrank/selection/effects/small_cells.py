@@ -49,6 +49,8 @@ def protected_counts(codes: Ints, bins: int, y: Ints, classes: int, outcome: Out
     balancing = int(np.where(affected, 0, rows.min(axis=1)).argmax())
     balanced = shown[balancing] + (events - shown).sum()
     shown[balancing] = np.clip(balanced, MIN_PATIENTS, sizes[balancing] - MIN_PATIENTS)
-    affected[balancing] = True
-    approximate = np.column_stack([affected, affected])
-    return Counts(np.column_stack([sizes - shown, shown]), small, small, approximate, balancing)
+    # The other cell of a bin is hidden too, as it would read as the small one's complement.
+    hidden = np.column_stack([affected, affected])
+    approximate = np.zeros_like(hidden)
+    approximate[balancing] = True
+    return Counts(np.column_stack([sizes - shown, shown]), small, hidden, approximate, balancing)
