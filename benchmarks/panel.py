@@ -66,7 +66,7 @@ def recovery(suite, cases):
     header("Core columns with a probability of", "Columns", "True", "It or a stand-in is true")
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01), (0, 1.01)):
         these = (probability >= low) & (probability < high)
-        shares = (f"{part[these].mean():.1%}" for part in (true, covered))
+        shares = (f"{part[these].sum() / max(these.sum(), 1):.1%}" for part in (true, covered))
         row(f"{low} to {min(high, 1)}", these.sum(), *shares)
 
 

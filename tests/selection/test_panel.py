@@ -67,6 +67,20 @@ def test_every_kind_of_outcome(kind):
     assert set(clinrank.rank(frame, "y", **spec, **QUICK).panel.core) == {"x0", "x1"}
 
 
+def test_a_few_huge_costs_do_not_drown_the_effects():
+    frame, rng = correlated(800, 6, correlation=0.0)
+    frame["y"] = 100 * np.exp(0.6 * frame.x0 - 0.6 * frame.x1 + 2.2 * rng.normal(size=800))
+    panel = clinrank.rank(frame, "y", **QUICK).panel
+    assert set(panel.core) == {"x0", "x1"}
+    assert any("capped" in note for note in panel.notes)
+
+
+def test_two_columns_that_matter_only_together_are_found():
+    frame, rng = correlated(800, 10, correlation=0.0)
+    frame["y"] = drawn(rng, 1.5 * np.sign(frame.x0 * frame.x1))
+    assert set(clinrank.rank(frame, "y", **QUICK).selected) == {"x0", "x1"}
+
+
 def test_levels_missing_values_and_an_interaction_are_found():
     frame, rng = correlated(4000, correlation=0.2)
     ward = rng.integers(10, size=4000)

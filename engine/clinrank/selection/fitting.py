@@ -18,6 +18,7 @@ from clinrank.methods import RANKERS
 from clinrank.methods.registry import Ranker
 from clinrank.methods.scores import Scores, ranks_of
 from clinrank.selection.consensus import consensus
+from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.cutoffs.registry import Candidates, Choice, PanelColumns, parse_cutoff
 from clinrank.selection.panel.fitting import FittedPanel, panel_cost
 from clinrank.selection.selection import Selection
@@ -138,7 +139,9 @@ def rank_features(
         return Ranking(prepared, spec, by_method)
     keep = set(spec.keep)
     kept = np.array([name in keep for name in prepared.table.names], bool)
-    panel = FittedPanel(prepared.table, prepared.outcome, kept, spec.seed)
+    q_values = by_method["auto"].q_values
+    any_associated = q_values is not None and bool((q_values <= FALSE_DISCOVERY_RATE).any())
+    panel = FittedPanel(prepared.table, prepared.outcome, kept, spec.seed, any_associated)
     return Ranking(prepared, spec, by_method, panel)
 
 

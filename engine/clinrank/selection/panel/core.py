@@ -22,7 +22,9 @@ _PURITY = 0.5
 # log odds of the best. Set on the tuning suite.
 _WORTH_INCLUDING, _LIKELY = 0.3, 4.0
 # It stays there only if it or one of its stand-ins has this probability of adding.
-_SURE_ENOUGH = 0.55
+_SURE_ENOUGH = 0.6
+# Columns can matter together though none does alone, but then the model needs these log odds.
+_SURE_WITHOUT_ASSOCIATION = 4.0
 
 
 class CoreColumn(NamedTuple):
@@ -43,7 +45,7 @@ class Core(NamedTuple):
     probabilities: Floats
 
 
-def core_of(search: Search, seed: int) -> Core:
+def core_of(search: Search, seed: int, any_associated: bool) -> Core:
     """Return the core near the search's model, with its probabilities and stand-ins."""
     probabilities = np.zeros(search.dictionary.width)
     if not search.dictionary.blocks:
@@ -64,6 +66,11 @@ def core_of(search: Search, seed: int) -> Core:
     # Where the outcomes are all but separated, the approximation makes every column seem spare.
     if search.gain_of(chosen := search.at(model)) < -_LIKELY:
         model, chosen = list(range(len(search.terms))), search
+
+    if not any_associated:
+        only_kept = [term for term in model if incidence[term] @ posterior.prior.kept]
+        if search.gain_of(bare := search.at(only_kept)) > -_SURE_WITHOUT_ASSOCIATION:
+            model, chosen = only_kept, bare
 
     def judged(column: int) -> CoreColumn:
         if posterior.prior.kept[column]:
@@ -123,7 +130,7 @@ def _likely_model(
     if (worth[~grouped] > 0).any():
         for column in np.flatnonzero(grouped).tolist():
             grouped[_stand_ins(posterior, model, column, incidence)] = True
-    while True:
+    while model:
         gains, absent = posterior.steps(model), posterior.prior.absent(model)
         lost = absent @ worth - absent[-1] @ worth
         merits = (absent * worth) @ incidence.T - lost[:, None]
@@ -172,16 +179,19 @@ def strongest_first(posterior: Posterior, model: list[int]) -> list[int]:
 
 
 def _stand_ins(posterior: Posterior, model: list[int], column: int, incidence: Floats) -> list[int]:
-    own = [term for term in model if incidence[term, column]]
-    rest = [term for term in model if term not in own]
-    odds = posterior.odds(rest)[-1]
-    information = posterior.information
-    deviations = np.sqrt(np.maximum(information.diagonal(), 1e-300))
+    """Return the columns that could take this one's place in the model, the likeliest first."""
+    odds = posterior.odds([term for term in model if not incidence[term, column]])[-1]
+    information, (first, second) = posterior.information, posterior.prior.columns
+    own = (incidence[:, column] > 0) & ((first == second) | np.isin(np.arange(len(odds)), model))
+    deviations = np.sqrt(information.diagonal().clip(0) + 0.01)
     correlations = np.abs(information[own] / deviations / deviations[own, None]).max(axis=0)
-    alike = (correlations >= _PURITY) & np.isfinite(odds)
-    chances = np.exp(odds[alike] - odds[alike].max()) if alike.any() else odds[alike]
-    masses = chances @ incidence[alike] * ~incidence[model].any(axis=0)
-    total = masses.sum() + chances @ incidence[alike, column]
+    # Two columns are alike if any of their terms are, since their curves are less so than they.
+    alike = (correlations >= _PURITY) @ incidence > 0
+    alike &= ~incidence[model].any(axis=0)
+    alike[column] = True
+    odds[incidence @ alike == 0] = -np.inf
+    masses = np.exp(odds - odds.max()) @ incidence * alike
+    total, masses[column] = masses.sum(), 0
     order = np.argsort(-masses.round(9), kind="stable")
     left_out = masses.sum() - masses[order].cumsum() + masses[order]
     return order[left_out > (1 - _COVERAGE) * total].tolist()

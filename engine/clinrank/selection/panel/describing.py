@@ -113,6 +113,11 @@ def _notes(result: Panel, panel: FittedPanel) -> list[str]:
             "Patients are compared only within a stratum. The model has no term for one, so its "
             "predictions are for an average stratum."
         )
+    if panel.scale.is_capped:
+        notes.append(
+            "A few values of the outcome are huge. They were capped to choose the columns and to "
+            "score them, but not to fit their model."
+        )
     if len(panel.rows) < panel.table.rows:
         notes.append(
             f"The columns were chosen on a sample of {len(panel.rows):,} rows, and their model was "

@@ -14,6 +14,7 @@ from clinrank.selection.panel.candidates import dictionary_of
 from clinrank.selection.panel.core import Core, core_of
 from clinrank.selection.panel.likelihood import Likelihood
 from clinrank.selection.panel.regression import Regression, final_regression
+from clinrank.selection.panel.scale import Scale, scale_of_outcome
 from clinrank.selection.panel.search import Sample, search
 from clinrank.selection.panel.support import FOLDS, CrossValidation, cross_validated
 from clinrank.selection.panel.terms import Dictionary
@@ -22,9 +23,6 @@ from clinrank.selection.panel.terms import Dictionary
 _SEARCHED_CELLS, _FEWEST_SEARCHED_ROWS = 20_000_000, 100_000
 # Strata smaller than this would lose their comparisons if rows were left out.
 _SMALL_STRATUM = 100
-# A quantity gets the log link above this skewness, if the size of its errors has this correlation
-# with its prediction.
-_SKEWED, _SPREADING = 0.7, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +34,8 @@ class FittedPanel:
     # For each column, whether `keep` names it.
     kept: Bools
     seed: int
+    # Whether any column goes with the outcome by itself, at the false discovery rate.
+    any_associated: bool = True
 
     @cached_property
     def rows(self) -> Ints:
@@ -51,25 +51,15 @@ class FittedPanel:
         return dictionary_of(*self._searched)
 
     @cached_property
+    def scale(self) -> Scale:
+        return scale_of_outcome(self._searched[1], self._dictionary, self.kept)
+
+    @cached_property
     @threads.serial_blas()
     def core(self) -> Core:
-        sample = Sample(Likelihood.of(self._searched[1], self._multiplies()))
-        return core_of(search(self._dictionary, sample, self.kept, thorough=True), self.seed)
-
-    def _multiplies(self) -> bool:
-        """Return whether the outcome is like a count or a cost: never negative, skewed, and with
-        larger errors where an additive model predicts more."""
-        outcome = self._searched[1]
-        if outcome.task is not Task.REGRESSION or outcome.y.min() < 0:
-            return False
-        if not ((outcome.y - outcome.y.mean()) ** 3).mean() > _SKEWED * outcome.y.std() ** 3:
-            return False
-        likelihood = Likelihood.of(outcome)
-        fit = search(self._dictionary, Sample(likelihood), self.kept, thorough=False).fitted
-        errors = fit.regression.derivatives.gradient / fit.regression.derivatives.weight
-        sizes, predicted = np.abs(errors), likelihood.outcome.y - errors
-        covariance = (sizes - sizes.mean()) @ (predicted - predicted.mean()) / len(sizes)
-        return bool(covariance > _SPREADING * sizes.std() * predicted.std() + 1e-6)
+        sample = Sample(Likelihood.of(self.scale.outcome, self.scale.log_link))
+        found = search(self._dictionary, sample, self.kept, thorough=True)
+        return core_of(found, self.seed, self.any_associated)
 
     @cached_property
     @threads.serial_blas()
@@ -79,7 +69,8 @@ class FittedPanel:
     @cached_property
     @threads.serial_blas()
     def support(self) -> list[int]:
-        return [] if self.validation is None else self.validation.support()
+        has_sure_core = any(column.group_probability > 0.95 for column in self.core.columns)
+        return [] if self.validation is None else self.validation.support(has_sure_core)
 
     @property
     def core_positions(self) -> list[int]:

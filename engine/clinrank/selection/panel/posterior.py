@@ -17,6 +17,8 @@ from clinrank.stats.glm import solve
 # odds of one column against none, and of each larger panel against one with a column fewer.
 _FIRST_COLUMN = 1.6
 _FURTHER_COLUMN = 3.5
+# The first column is priced as if the table had this many more, or a narrow one would select noise.
+_NARROW = 5
 # However few columns are left, the prior odds of any one are at most these.
 GREATEST_ODDS = 0.4
 # The prior odds of a further term for a column that is already in.
@@ -37,8 +39,9 @@ def size_prior(width: int) -> Floats:
     A column costs more the more there are to choose from.
     """
     sizes = np.arange(2 * MOST_TERMS + 8)
-    odds = np.where(sizes == 0, _FIRST_COLUMN, _FURTHER_COLUMN) * (sizes + 1)
+    odds = _FURTHER_COLUMN * (sizes + 1)
     odds = np.minimum(odds / np.maximum(width - sizes, 1), GREATEST_ODDS)
+    odds[0] = _FIRST_COLUMN / (width + _NARROW)
     # A column's first term is not a further one, so it is given that price back.
     return np.append(0.0, np.log(odds / _FURTHER_TERM).cumsum())
 

@@ -51,7 +51,7 @@ def binned(values: Floats, ordered: Floats, count: int) -> Bins:
         np.bincount(cells, weights, len(values) * (count + 1)).reshape(-1, count + 1)[:, :-1]
         for weights in (None, values.ravel())
     )
-    return Bins(codes, 1.0 * sizes, sums / np.maximum(sizes, 1))
+    return Bins(codes, sizes.astype(np.float64), sums / np.maximum(sizes, 1))
 
 
 def shapes_of(bins: Bins) -> tuple[NDArray[np.float32], Floats]:

@@ -41,7 +41,7 @@ _UNEXPLAINED = 0.015
 # There is no support unless it raises the held-out score by this much.
 _LEAST_GAIN = 0.001
 # All columns must beat the core on held-out patients by this many standard errors of the
-# log-likelihood. More is asked where there is no core, so that noise selects nothing.
+# log-likelihood. More is asked where no column is sure, so that noise selects nothing.
 _GAIN, _GAIN_WITHOUT_CORE = 1.2, 2.5
 
 
@@ -72,17 +72,16 @@ class CrossValidation:
     @cached_property
     def _paths(self) -> list[Path]:
         covariates = self.search.sample.likelihood.covariates
-        most = _MOST_SUPPORT if self._all_columns_gain else _FURTHER_SHOWN
+        most = _MOST_SUPPORT if self._all_columns_gain(_GAIN) else _FURTHER_SHOWN
         return [
             path_to(trial.references[self._setting], trial.search, covariates, trial.test, most)
             for trial in self.trials
         ]
 
-    @cached_property
-    def _all_columns_gain(self) -> bool:
+    def _all_columns_gain(self, errors: float) -> bool:
         gain = sum(trial.gains[self._setting] for trial in self.trials)
         variance = sum(trial.variances[self._setting] for trial in self.trials)
-        return gain > (_GAIN if self.search.terms else _GAIN_WITHOUT_CORE) * np.sqrt(variance)
+        return gain > errors * np.sqrt(variance)
 
     @cached_property
     def _scores(self) -> dict[int | None, float]:
@@ -117,9 +116,9 @@ class CrossValidation:
     def score_of_all(self) -> float:
         return self._scores[None]
 
-    def support(self) -> list[int]:
+    def support(self, has_sure_core: bool) -> list[int]:
         """Return the columns beyond the core, for as long as held-out patients gain by them."""
-        if not self._all_columns_gain:
+        if not self._all_columns_gain(_GAIN if has_sure_core else _GAIN_WITHOUT_CORE):
             return []
         core, likelihood = len(self.search.columns), self.search.sample.likelihood
         grown = {size - core: score for size, score in self.curve.items() if size >= core}
