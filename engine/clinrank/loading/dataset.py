@@ -15,6 +15,7 @@ from clinrank.core.warnings import listed
 from clinrank.ingest.recipe import ColumnRecipe
 from clinrank.ingest.spec import TableSpec
 from clinrank.ingest.target import OutcomeRecipe
+from clinrank.ingest.typed import Typed
 from clinrank.io.source import Source
 from clinrank.loading.pipeline import run_pipeline
 
@@ -31,10 +32,14 @@ class Dataset:
     outcome_recipe: OutcomeRecipe
     # The columns asked for as `apart` or `carry`, with dates as days and every level kept.
     carried: Table
+    # The columns under `adjust_for`, which unlike the outcome's copy are not filled.
+    covariates: Table | None
     # Each row's position among the input's data rows, from 0.
     source_rows: Ints
     # For each of the table's columns, the share of its rows that have no value.
     missing: Floats
+    # The same for each incomplete column, before rows were dropped for lacking a value.
+    missing_as_read: dict[str, float]
 
 
 def load(
@@ -69,6 +74,14 @@ def load(
         recipes=typed.recipes_by_name(),
         outcome_recipe=named.recipe,
         carried=typed.table({*apart, *carry}).select(range(len({*apart, *carry}))),
+        covariates=named.outcome.covariates and _unfilled(named.outcome.covariates, typed),
         source_rows=loaded.source_rows,
         missing=np.array(typed.missing_shares(table.names)),
+        missing_as_read=loaded.missing_as_read,
     )
+
+
+def _unfilled(covariates: Table, typed: Typed) -> Table:
+    """Return the covariates, in which a numbered site is a category, without the filled values."""
+    missing = np.isnan(typed.table(covariates.names).values)
+    return Table(covariates.columns, np.where(missing, np.nan, covariates.values))

@@ -57,6 +57,8 @@ class Loaded:
     source_rows: Ints
     facts: TableFacts
     remarks: Remarks
+    # Each incomplete column's share of missing values, before rows were dropped for lacking one.
+    missing_as_read: dict[str, float]
 
 
 class _Typing(NamedTuple):
@@ -94,6 +96,8 @@ def run_pipeline(
     features, _ = choose_features(typed, spec, not_features, findings)
     complete = design.complete_rows(typed, features, outcome, spec, remarks)
     flow = _row_flow(facts.rows, typed.rows, complete, screened)
+    shares = zip(typed.names, typed.missing_shares(typed.names), strict=True)
+    missing_as_read = {name: share for name, share in shares if share}
     if flow.incomplete:
         typed, rows = typed.take(complete), rows[complete]
         groups = design.renumbered(groups, complete)
@@ -125,7 +129,8 @@ def run_pipeline(
         "reading": facts.reading.model_copy(update={"notes": remarks.notes()}),
         "row_flow": flow,
     }
-    return Loaded(typed, features, named, groups, rows, facts.model_copy(update=settled), remarks)
+    facts = facts.model_copy(update=settled)
+    return Loaded(typed, features, named, groups, rows, facts, remarks, missing_as_read)
 
 
 def _read_and_type(source: Source, spec: ReadingSpec, limits: Limits, more: list[str]) -> _Typing:

@@ -48,6 +48,10 @@ class ColumnSummary(Result):
         """About how many patients have a value that `levels` or `cuts` describes."""
         return self.patients * (1 - self.missing) * (1 - self.zeros)
 
+    def with_missing(self, share: float) -> "ColumnSummary":
+        """Return a copy in which this share of the rows has no value."""
+        return self.model_copy(update={"missing": _coarse(share)})
+
 
 def summarise_columns(
     table: Table, outcome: Outcome, positions: Iterable[int]
@@ -81,7 +85,7 @@ def _sample(table: Table, outcome: Outcome) -> Ints:
         step = min(step, outcome.groups.max() * 10 // _SAMPLE_ROWS + 1)
         return np.flatnonzero(outcome.groups % step == 0)
     hashes = row_hashes(table.select(range(min(table.width, 4))))
-    rows = np.flatnonzero(hashes % step == 0)
+    rows = np.flatnonzero(hashes < 2**64 // step)
     # Rows that tie in those few columns would be drawn together, or not at all.
     if len(np.unique(hashes[rows])) > 0.9 * table.rows / step:
         return rows

@@ -93,7 +93,7 @@ class Selection(BaseModel):
         outcome, recipes = dataset.outcome, {}
         summaries: dict[str, ColumnSummary] = {}
         for name in dict.fromkeys([*self.inputs, *self.predictors]):
-            table = dataset.table if name in dataset.table.position else outcome.covariates
+            table = dataset.table if name in dataset.table.position else dataset.covariates
             assert table is not None
             position, recipe = table.position[name], dataset.recipes[name]
             if recipe.levels:
@@ -105,10 +105,13 @@ class Selection(BaseModel):
                 kept = (one for one in recipe.levels if one in known or (name, one) in weighted)
                 recipe = recipe.model_copy(update={"levels": tuple(kept)})
             recipes[name] = recipe
-        for table in filter(None, (dataset.table, outcome.covariates)):
+        for table in filter(None, (dataset.table, dataset.covariates)):
             # Dates move on as time passes, so no summary of them would hold.
             steady = [name for name in recipes if name in table.position and not recipes[name].date]
             summaries |= summarise_columns(table, outcome, map(table.position.__getitem__, steady))
+        # A new table is checked with its incomplete rows.
+        for name in summaries.keys() & dataset.missing_as_read.keys():
+            summaries[name] = summaries[name].with_missing(dataset.missing_as_read[name])
         flags = [
             name for name in self.columns if dataset.table.sparse[dataset.table.position[name]]
         ]
