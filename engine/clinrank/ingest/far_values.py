@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clinrank.core import threads
 from clinrank.core.arrays import Bools, Floats, Ints
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.core.table import Heaps
@@ -88,8 +89,10 @@ def _suspects(values: Floats, summary: Summary, candidates: Bools) -> list[int]:
         rows = (starts[:, None] + np.arange(_RUN)).ravel()
     suspect = np.isin(-low, [*_CODES]) | np.isin(low, [*_SMALL_NEGATIVES])
     ends_in_code = np.isin(high, [*_CODES]) & (high >= 9)
-    for at in np.array_split(positions, len(positions) * len(rows) // _SAMPLE_CELLS + 1):
-        x = np.sort(values[at] if len(rows) == values.shape[1] else values[at[:, None], rows])
+
+    def look_at(at: Ints) -> None:
+        x = values[at] if len(rows) == values.shape[1] else np.array([values[j][rows] for j in at])
+        x.sort()
         known = len(rows) - np.isnan(x).sum(axis=1, keepdims=True)
         suspect[at] |= 8 * known[:, 0] < np.minimum(present[at], _SAMPLE_ROWS)
         # A code has no value a little short of it.
@@ -97,6 +100,9 @@ def _suspects(values: Floats, summary: Summary, candidates: Bools) -> list[int]:
         suspect[at[coded]] |= ~((x[coded] > 0.6 * top) & (x[coded] < 0.77 * top)).any(axis=1)
         if len(rows) >= 3 * MIN_PATIENTS:
             suspect[at] |= _have_gaps(x, known, whole[at])
+
+    step = _SAMPLE_CELLS // max(len(rows), 1)
+    threads.each(look_at, (positions[at : at + step] for at in range(0, len(positions), step)))
     return [position for position in positions.tolist() if suspect[position]]
 
 

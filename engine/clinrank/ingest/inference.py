@@ -29,6 +29,7 @@ from clinrank.io.cells import Cells, Flags
 # Text with more labels than this that is mostly unique, or is named as a key, gets no levels.
 _MANY_LABELS = 2_000
 _FEW_LABELS, _SAMPLE = 20, 120
+_TEXT_TYPES, _DATE_TYPES = {pl.String, pl.Boolean, pl.List}, {pl.Date, pl.Datetime, pl.Time}
 
 _CODED = Topic(
     "coded_categories",
@@ -207,7 +208,7 @@ class _Inference:
 
     def _is_text(self, name: str, column: pl.Series) -> bool:
         """Tell whether a column is text, or numbers whose size means nothing, as a code's does."""
-        if name in self.as_labels or isinstance(column.dtype, pl.String | pl.Boolean | pl.List):
+        if name in self.as_labels or type(column.dtype) in _TEXT_TYPES:
             return name not in self.as_numbers or column.dtype != pl.Boolean
         hint = self.hints.get(name)
         if hint not in (Hint.CODE, Hint.OTHER_ID) or name in self.as_numbers or _is_date(column):
@@ -321,4 +322,4 @@ class _Inference:
 
 
 def _is_date(column: pl.Series) -> bool:
-    return isinstance(column.dtype, pl.Date | pl.Datetime | pl.Time)
+    return type(column.dtype) in _DATE_TYPES

@@ -12,6 +12,7 @@ from clinrank.ingest.summary import Summary, summarise
 from clinrank.ingest.text import Conversion, Text
 from clinrank.io.cells import Cells
 
+_PLAIN_NUMBERS = {pl.Float64, pl.Int64, pl.Int8}
 _MILLISECONDS_A_DAY = 86_400_000
 # The square of this is about the most that a float holds. Some systems write 1.8e308 for missing.
 _VAST = 1e150
@@ -38,15 +39,15 @@ def columns_of(cells: Cells, names: Iterable[str]) -> dict[str, pl.Series]:
 
 def as_numbers(column: pl.Series) -> np.ndarray:
     """Return a column that is not text as numbers, with dates and durations in days."""
-    if isinstance(column.dtype, pl.Float64 | pl.Int64):
+    if (kind := type(column.dtype)) in _PLAIN_NUMBERS:
         return column.to_numpy()
-    if column.dtype.is_temporal():
-        if column.dtype == pl.Time:
+    if kind.is_temporal():
+        if kind is pl.Time:
             column = column.cast(pl.Duration)
-        elif column.dtype != pl.Duration:
+        elif kind is not pl.Duration:
             column = column.dt.epoch("ms").cast(pl.Duration("ms"))
         column = column.dt.total_milliseconds() / _MILLISECONDS_A_DAY
-    elif not (column.dtype.is_float() or column.dtype.is_integer()):
+    elif not (kind.is_float() or kind.is_integer()):
         column = column.cast(pl.Float64)
     return column.to_numpy()
 

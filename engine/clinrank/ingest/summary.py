@@ -9,7 +9,7 @@ from clinrank.core import threads
 from clinrank.core.arrays import Bools, Floats, Ints
 
 # So many cells stay in the processor's cache while each figure is taken from them.
-_TILE_CELLS = 2**16
+_TILE_CELLS = 2**17
 
 
 class Summary(NamedTuple):
@@ -42,11 +42,14 @@ def summarise(values: Floats, fill: Callable[[slice], None] | None = None) -> Su
                 if np.isnan(least := tile.min(axis=1)).any():
                     present[at] -= np.count_nonzero(np.isnan(tile), axis=1)
                     least = np.fmin.reduce(tile, axis=1)
-                low[at] = np.fmin(low[at], least)
-                high[at] = np.fmax(high[at], np.fmax.reduce(tile, axis=1))
-                whole[at] &= ~(least > np.floor(least))
+                np.fmin(low[at], least, out=low[at])
+                np.fmax(high[at], np.fmax.reduce(tile, axis=1), out=high[at])
                 if whole[at].any():
-                    whole[at] &= ~(tile > np.floor(tile)).any(axis=1)
+                    # The lowest value of a measurement usually shows that it has fractions.
+                    fractions = least > np.floor(least)
+                    if not fractions.all():
+                        fractions = (tile > np.floor(tile)).any(axis=1)
+                    whole[at] &= ~fractions
 
     # Short columns cost mostly Python, over which threads would only compete.
     threads.blocks(summarise_columns, width, work=values.size * (rows >= 10_000))

@@ -28,12 +28,14 @@ from clinrank.io.non_data import without_non_data
 from clinrank.io.numbers import EXACT_INTEGERS, Storage, decimal_mark, plain_numbers
 from clinrank.io.request import Request, empty_table
 
-BLOCK_BYTES = 2**22
+# Arrow is quickest on a block that stays in the processor's cache.
+BLOCK_BYTES = 2**20
 # The work for each column of each block must stay small beside the parsing.
 BLOCK_BYTES_PER_COLUMN = 2_000
 _LONGEST_QUOTED_LINES = 1_000
 _SAMPLE_CELLS = 50_000
 _TAIL_BYTES = 2**16
+_TILE_BYTES = 2**17
 _TYPES = (pa.int8(), pa.float64(), pa.string())
 _LINE_END = r"\r\n|\r|\n"
 _NEWLINE, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
@@ -106,8 +108,7 @@ def read_body(
     for place, part in zip(stale, threads.each(parse, [blocks[n] for n in stale]), strict=True):
         parts[place] = part
     lines = np.concatenate([part.lines for part in parts])
-    frames = [pl.Series(part.table.to_struct_array()).struct.unnest() for part in parts]
-    frame = pl.concat(frames, how="vertical_relaxed")
+    frame = pl.concat([part.frame for part in parts], how="vertical_relaxed")
     for name in header.names[width - layout.spare :]:
         if len(filled := (~is_empty(frame[name])).arg_true()):
             raise ragged(int(lines[filled[0]]), width, layout)
@@ -144,7 +145,7 @@ class _Block(NamedTuple):
 
 
 class _Parsed(NamedTuple):
-    table: pa.Table
+    frame: pl.DataFrame
     lines: Ints
     storage: Ints
 
@@ -202,7 +203,7 @@ class _Parser:
             table, lines = table.filter(pa.array(~blank)), lines[~blank]
         if not fits:
             table, storage = self._with_numbers(table, storage)
-        return _Parsed(table, lines, storage)
+        return _Parsed(pl.Series(table.to_struct_array()).struct.unnest(), lines, storage)
 
     def _arrow(
         self, block: _Block, storage: Ints, nulls: list[str]
@@ -243,12 +244,10 @@ class _Parser:
         for batch in table.select(np.flatnonzero(storage == Storage.NUMBER).tolist()).to_batches():
             if batch.num_columns and batch.num_rows:
                 values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-                if np.fmax.reduce(np.abs(values), axis=None) >= EXACT_INTEGERS:
+                low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+                if max(-low, high) >= EXACT_INTEGERS:
                     return False
-        data, mark = block.data, ord(self.separator)
-        # Of the bytes that can come before a field, all but the separator are at most a quote.
-        opens = np.append(True, (data[:-2] == mark) | (data[:-2] <= _QUOTE))[: len(data) - 1]
-        zeros = np.count_nonzero(opens & (data[:-1] == _ZERO) & (data[1:] - _ZERO < 10))
+        zeros = _count_leading_zeros(block.data, mark := ord(self.separator))
         pattern = f'(^|[\\x{{{mark:x}}}\\x00-"])0[0-9]'
         return not zeros or zeros == _text_cells(table).str.count_matches(pattern).sum()
 
@@ -310,6 +309,19 @@ class _Parser:
                         _TYPES[storage[place]]
                     )
         return pa.table(columns, names=self.names), storage
+
+
+def _count_leading_zeros(data: np.ndarray, separator: int) -> int:
+    """Count the places where a field may start with a zero and another digit, as `007` does."""
+    count = int(data[:2].tobytes().isdigit() and data[0] == _ZERO and len(data) > 1)
+    for start in range(0, len(data), _TILE_BYTES):
+        tile = data[start : start + _TILE_BYTES + 2]
+        found = tile[2:] - _ZERO < 10
+        found &= tile[1:-1] == _ZERO
+        # Of the bytes that can come before a field, all but the separator are at most a quote.
+        found &= (tile[:-2] == separator) | (tile[:-2] <= _QUOTE)
+        count += int(np.count_nonzero(found))
+    return count
 
 
 def _text_cells(table: pa.Table) -> pl.Series:

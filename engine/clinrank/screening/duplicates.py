@@ -36,13 +36,13 @@ def find_duplicates(
     columns += [y.astype(np.float64) for y in outcomes if y is not None]
     # Fine measurements come first, and a few of them mostly show that all rows differ.
     hashes = _hashes(columns[: 6 if typed.rows > len(columns) else 200], typed.rows)
-    if np.diff(np.sort(hashes)).all():
+    if _all_differ(hashes):
         return Duplicates(hashes, 0, none)
     hashes = _hashes(columns, typed.rows)
     if (flags := with_flags(typed).flags) is not None:
         weights = np.random.default_rng(0).integers(2**64, size=flags.shape[0], dtype=np.uint64)
         hashes += weights @ flags
-    if np.diff(np.sort(hashes)).all():
+    if _all_differ(hashes):
         return Duplicates(hashes, 0, none)
 
     equals = _count_equals(hashes, hashes)
@@ -76,6 +76,11 @@ def _hashes(columns: list[Floats], rows: int, seed: int = 0) -> Ints:
         return np.zeros(rows, np.uint64)
     frame = pl.DataFrame([pl.Series(str(place), column) for place, column in enumerate(columns)])
     return frame.hash_rows(seed).to_numpy(writable=True)
+
+
+def _all_differ(hashes: Ints) -> bool:
+    ordered = np.sort(hashes)
+    return not np.any(ordered[1:] == ordered[:-1])
 
 
 def _count_equals(values: Floats | Ints, wanted: Floats | Ints) -> Ints:
