@@ -270,7 +270,11 @@ def _key_numbers(typed: Typed, position: int) -> Floats:
     """Number a key's values from 0. A placeholder for unidentified patients gives NaN."""
     values, labels = typed.values[position], _labels(typed, position)
     if position in typed.opaque and len(labels):
-        values = _lookup(values, labels.str.to_lowercase().rank("dense").to_numpy() - 1.0)
+        keys = labels.str.to_lowercase()
+        # Sorting text is slow, and the order matters only if a key repeats.
+        if keys.n_unique() == typed.summary.present[position]:
+            keys = keys.hash()
+        values = _lookup(values, keys.rank("dense").to_numpy() - 1.0)
     numbers = _combined([values])
     sizes = np.bincount(numbers[~np.isnan(numbers)].astype(np.int64))
     if len(sizes) > 1:
