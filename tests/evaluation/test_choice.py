@@ -159,3 +159,11 @@ def test_a_winner_whose_risks_are_too_extreme_is_said_to_be_so():
     frame.iloc[:, 3:12] = 0.2 * frame.iloc[:, 3:12] + frame[["x000"]].to_numpy()
     spec = QUICK | {"classifiers": ["naive_bayes"], "cutoffs": ["all"]}
     assert "poorly_calibrated" in [each.code for each in evaluate(frame, "y", **spec).warnings]
+
+
+def test_of_two_models_that_order_patients_alike_the_calibrated_one_wins():
+    for seed in range(4):
+        frame = cohort(500, 5, seed=seed)
+        frame.iloc[:, :5] = 0.3 * frame.iloc[:, :5].to_numpy() + frame[["x000"]].to_numpy()
+        spec = QUICK | {"classifiers": ["naive_bayes", "logistic"], "cutoffs": ["all"]}
+        assert evaluate(frame, "y", **spec).best.classifier == "logistic"

@@ -238,7 +238,7 @@ def test_libraries_load_before_threads_could_race_for_them():
     script = """
 import os, sys, clinrank
 from clinrank.evaluation import job
-job.run_fold = lambda *_: os._exit(print(*sys.modules, flush=True) or 0)
+job.run_fold = lambda *_: (os.write(1, " ".join([*sys.modules, ""]).encode()), os._exit(0))
 os.environ["CLINRANK_THREADS"] = "2"
 clinrank.evaluate("examples/readmissions.csv", "readmit_30d", classifiers=["decision_tree"])
 """

@@ -41,7 +41,9 @@ def test_rotterdams_models_hold_in_the_german_trial(run):
     found = run(RECURRENCE)
     assert found["ranking"].selected[0] == "nodes"
     assert found["evaluation"].best.metrics["concordance"].mean == pytest.approx(0.67, abs=0.015)
+    panel, winner = (each.result.metrics["concordance"] for each in found["trial"].values())
+    assert panel.mean == pytest.approx(0.67, abs=0.015)
+    assert panel.ci_low < winner.mean < panel.mean
     for validated in found["trial"].values():
-        assert validated.result.metrics["concordance"].mean == pytest.approx(0.67, abs=0.015)
         assert 1 < validated.result.metrics["observed_over_expected"].mean < 1.2
     assert ["grade"] in [warning.columns for warning in found["trial"]["panel"].result.warnings]

@@ -220,7 +220,8 @@ class PredictionTask(ABC):
 class Classes(PredictionTask):
     learners = CLASSIFIERS
     default_learners: ClassVar = ["logistic", "naive_bayes", "lightgbm"]
-    default_criteria: ClassVar = ["roc_auc", "roc_auc", "pr_auc", "balanced_accuracy"]
+    # Among models that order patients equally well, the one whose risks are right should win.
+    default_criteria: ClassVar = ["roc_auc", "roc_auc", "brier", "deviance"]
     yardstick, yardstick_in_words = "roc_auc", "ROC AUC"
 
     @property
