@@ -114,7 +114,7 @@ def test_noise_is_not_called_a_finding():
     rng = np.random.default_rng(1)
     noise = pd.DataFrame(rng.normal(size=(200, 8)), columns=list("abcdefgh"))
     noise["readmit_30d"] = rng.integers(2, size=200)
-    assert "No column of the 8" in sections("rank", noise)[1]["answer"]
+    assert "No column is clearly needed" in sections("rank", noise)[1]["answer"]
     forced = sections("rank", noise, cutoff="3")[1]["answer"]
     assert "Of the 3 selected columns, none is associated" in forced
     assert "No model is shown to predict" in sections("evaluate", noise, **QUICK)[1]["answer"]

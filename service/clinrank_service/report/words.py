@@ -185,10 +185,10 @@ def _at_horizon(horizon: float | None) -> list[str]:
 def _of_profile(result: ProfileResult) -> Answer:
     features = [column for column in result.columns if column.role == "feature"]
     headline = f"{len(features):,} of {counted(len(result.columns), 'column')} can be ranked"
-    gaps = sum(column.missing > 0 for column in features)
+    incomplete = sum(column.missing > 0 for column in features)
     sentences = [
         f"{_how_many(result.rows_used, result.rows, 'row')} usable.",
-        f"Values are missing in {counted(gaps, 'column') if gaps else 'no column'}.",
+        f"Values are missing in {counted(incomplete, 'column') if incomplete else 'no column'}.",
     ]
     return Answer(headline, sentences + ([outcome(result.target)] if result.target else []))
 
