@@ -54,7 +54,8 @@ def cox(table: Table, outcome: Outcome) -> Scores:
 
     found = np.full((table.width, 3), np.nan)
     if not len(fixed) and clusters is None and table.rows <= _MOST_ROWS_TOGETHER:
-        plain = [at for at in np.flatnonzero(sizes == 1) if not np.isnan(table.column(at)).any()]
+        single = np.flatnonzero(sizes == 1).tolist()
+        plain = [at for at in single if not np.isnan(table.column(at)).any()]
         family, at_once = Cox(time, outcome.y, None, strata, outcome.entry), _CELLS // table.rows
         for first in range(0, len(plain), at_once):
             block = plain[first : first + at_once]
