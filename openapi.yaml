@@ -5299,6 +5299,8 @@ components:
             not_a_time: A column that must hold dates or times does not.
             mixed_time_zones: Some times have a zone and others have none.
             not_sortable: A temporal split needs a column of dates or numbers.
+            too_few_events: A class has too few patients for these folds. Use fewer folds, or merge classes.
+            too_few_rows: The table has too few patients for these folds.
             too_few_dates: A temporal split needs at least two different dates.
             too_few_sites: '`leave_out` needs at least two sites that are large enough to test on.'
             invalid_horizon: Too few patients had the event by the `horizon`, or were followed that long.
@@ -6550,6 +6552,8 @@ components:
             not_a_time: A column that must hold dates or times does not.
             mixed_time_zones: Some times have a zone and others have none.
             not_sortable: A temporal split needs a column of dates or numbers.
+            too_few_events: A class has too few patients for these folds. Use fewer folds, or merge classes.
+            too_few_rows: The table has too few patients for these folds.
             too_few_dates: A temporal split needs at least two different dates.
             too_few_sites: '`leave_out` needs at least two sites that are large enough to test on.'
             invalid_horizon: Too few patients had the event by the `horizon`, or were followed that long.

@@ -38,14 +38,20 @@ SOURCES = [
 ]
 
 
+def literals(node):
+    if isinstance(node, ast.IfExp):
+        return literals(node.body) + literals(node.orelse)
+    return [node.value] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []
+
+
 def codes_made_by(makers):
     found = set()
     for call in (node for tree in SOURCES for node in ast.walk(tree) if isinstance(node, ast.Call)):
         name = ast.unparse(call.func).rpartition(".")[2]
         arguments = call.args[:2] + [word.value for word in call.keywords if word.arg == "code"]
-        words = [a.value for a in arguments if isinstance(a, ast.Constant) and type(a.value) is str]
-        if name in makers and words and re.fullmatch(r"[a-zA-Z_]+", words[0]):
-            found.add(PATTERNS.get(name, "{}").format(words[0].lower()))
+        for code in next(filter(None, map(literals, arguments)), []) if name in makers else []:
+            if re.fullmatch(r"[a-zA-Z_]+", code):
+                found.add(PATTERNS.get(name, "{}").format(code.lower()))
     return found - NOT_CODES
 
 
