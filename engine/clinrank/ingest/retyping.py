@@ -15,7 +15,7 @@ from clinrank.core.vocabulary import fold
 from clinrank.core.warnings import Remarks, Topic, counted
 from clinrank.ingest import dates, flags
 from clinrank.ingest.event_labels import non_answers
-from clinrank.ingest.labels import BLANK, NO, to_levels
+from clinrank.ingest.labels import BLANK, NO, level_key, to_levels
 from clinrank.ingest.matrix import Matrix, columns_of
 from clinrank.ingest.measurements import Numbers, file_mark, to_days
 from clinrank.ingest.recipe import ColumnRecipe
@@ -114,6 +114,10 @@ def retype_outcome(
     )
     if recipe.task is not Task.REGRESSION:
         labels = list(typed.recipes[typed.position[recipe.name]].levels)
+        if recipe.classes and recipe.classes.keys() <= {"0", "1"}:
+            # Another system may write the same outcome as No and Yes, or as False and True.
+            digits, answer = {"no": "0", "yes": "1"}, level_key("yes_no")
+            labels = [digits.get(answer(label), label) for label in labels]
         rest = dict.fromkeys(set(labels) - set(non_answers(labels)), recipe.rest)
         y = classes_of(y, [recipe.classes.get(label, rest.get(label)) for label in labels])
     names = [name for name in (recipe.name, recipe.time, recipe.entry) if name is not None]

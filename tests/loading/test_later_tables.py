@@ -38,3 +38,12 @@ def test_a_numbered_site_is_summarised_by_its_own_numbers(tmp_path):
     stored = json.loads((tmp_path / "fitted.json").read_text())
     assert "lactate" in result.selected
     assert stored["summaries"]["hospital"]["levels"].keys() == {"17", "42", "90"}
+
+
+@pytest.mark.parametrize("words", [("No", "Yes"), (False, True)])
+def test_an_outcome_of_0_and_1_may_come_back_as_words(tmp_path, words):
+    fitted, later = tmp_path / "fitted.json", patients(500, 1)
+    clinrank.rank(patients(500, 0), "died", save=fitted)
+    worded = later.assign(died=np.array(words)[later.died])
+    expected, found = (clinrank.predict(x, fitted).result.metrics for x in (later, worded))
+    assert found["roc_auc"].mean == pytest.approx(expected["roc_auc"].mean)
