@@ -45,7 +45,7 @@ def diagnoses(rows, width):
 
 
 def best_subset(X, y):
-    abess.LogisticRegression(ic_type="gic", thread=0).fit(X, y)
+    abess.LogisticRegression(ic_type="gic", support_size=range(21)).fit(X, y)
 
 
 def tuned_lasso(X, y):
