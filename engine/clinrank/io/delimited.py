@@ -108,7 +108,8 @@ def read_body(
     for place, part in zip(stale, threads.each(parse, [blocks[n] for n in stale]), strict=True):
         parts[place] = part
     lines = np.concatenate([part.lines for part in parts])
-    frame = pl.concat([part.frame for part in parts], how="vertical_relaxed")
+    frames = [pl.Series(part.table.to_struct_array()).struct.unnest() for part in parts]
+    frame = pl.concat(frames, how="vertical_relaxed")
     for name in header.names[width - layout.spare :]:
         if len(filled := (~is_empty(frame[name])).arg_true()):
             raise ragged(int(lines[filled[0]]), width, layout)
@@ -145,7 +146,7 @@ class _Block(NamedTuple):
 
 
 class _Parsed(NamedTuple):
-    frame: pl.DataFrame
+    table: pa.Table
     lines: Ints
     storage: Ints
 
@@ -203,7 +204,7 @@ class _Parser:
             table, lines = table.filter(pa.array(~blank)), lines[~blank]
         if not fits:
             table, storage = self._with_numbers(table, storage)
-        return _Parsed(pl.Series(table.to_struct_array()).struct.unnest(), lines, storage)
+        return _Parsed(table, lines, storage)
 
     def _arrow(
         self, block: _Block, storage: Ints, nulls: list[str]
