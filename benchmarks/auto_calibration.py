@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from benchmarks.cohorts import HELD_OUT, cohort
-from benchmarks.samples import classes_of, continuous_of, outcome_from, survival_of, table_of
 from benchmarks.timing import header, row
 from clinrank.core.outcome import Target
 from clinrank.methods.auto import auto
+from testbed.samples import classes_of, continuous_of, outcome_from, survival_of, table_of
 
 
 def noise(rng, rows, width):

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from statsmodels.duration.hazard_regression import PHReg
 
-from benchmarks.samples import classes_of, outcome_from, table_of
 from benchmarks.timing import best_time, compare, comparison_header, header, row, seconds
 from clinrank.core.outcome import Target
 from clinrank.core.table import Column, Table
 from clinrank.methods import RANKERS
+from testbed.samples import classes_of, outcome_from, table_of
 
 
 def sample(rows, width, target):

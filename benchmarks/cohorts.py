@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special, stats
 
-from benchmarks.samples import classes_of, continuous_of, survival_of, table_of
 from clinrank.core.outcome import Outcome, Target
 from clinrank.core.table import Table
+from testbed.samples import classes_of, continuous_of, survival_of, table_of
 
 HELD_OUT = 1_000_000
 FAMILIES = {

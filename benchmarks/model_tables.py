@@ -12,10 +12,10 @@ import pandas as pd
 
 import clinrank
 from benchmarks import timing
-from benchmarks.samples import classes_of, continuous_of, table_of
 from clinrank.core.table import Table
 from clinrank.methods import RANKERS
 from clinrank.methods.scores import Scores
+from testbed.samples import classes_of, continuous_of, table_of
 
 R_SCRIPT = """
 suppressMessages(library({package})); given <- commandArgs(TRUE)

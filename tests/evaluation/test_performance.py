@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from clinrank import InputError, evaluate
 from clinrank.evaluation import folds
 from clinrank.evaluation.performance import validate
+from testbed.samples import classes_of, continuous_of
 from tests.evaluation.cohorts import cohort, variant
-from tests.samples import classes_of, continuous_of
 
 QUICK = {"methods": ["anova_f"], "cutoffs": ["3"], "classifiers": ["logistic"]}
 

@@ -9,8 +9,8 @@ from clinrank import evaluate, rank
 from clinrank.models.splits import stratified_folds
 from clinrank.models.subset_scorer import SubsetScorer
 from clinrank.selection.cutoffs import firefly
+from testbed.samples import classes_of, continuous_of, table_of
 from tests.evaluation.cohorts import cohort, survival_cohort, variant
-from tests.samples import classes_of, continuous_of, table_of
 
 SEARCHES = pytest.mark.parametrize("cutoff", ["plateau", "firefly"])
 

@@ -17,8 +17,8 @@ from clinrank.models.estimators import CoxRegression
 from clinrank.models.pairs import concordance_sums
 from clinrank.models.tasks import default_horizon
 from clinrank.stats.cox import Cox
+from testbed.samples import survival_of
 from tests.evaluation.cohorts import survival_cohort, variant
-from tests.samples import survival_of
 
 QUICK = {"time": "days", "methods": ["cox"], "cutoffs": ["3"], "validation": {"folds": 3}}
 

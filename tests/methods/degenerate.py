@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clinrank.core.outcome import Target
-from tests.samples import outcome_from, table_of
+from testbed.samples import outcome_from, table_of
 
 
 def degenerate(target, seed, rows=None):

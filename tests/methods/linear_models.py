@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clinrank.core.outcome import Target
-from tests.samples import outcome_from, table_of
+from testbed.samples import outcome_from, table_of
 
 FORMS = [Target.BINARY, Target.MULTICLASS, Target.CONTINUOUS]
 

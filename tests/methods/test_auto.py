@@ -15,7 +15,7 @@ from clinrank.core.table import Column, Table
 from clinrank.methods.auto import auto
 from clinrank.stats.adjustment import adjustment
 from clinrank.stats.tails import cauchy_combination
-from tests.samples import (
+from testbed.samples import (
     classes_of,
     continuous_of,
     mixed_sample,

@@ -13,8 +13,8 @@ from clinrank.methods import RANKERS
 from clinrank.methods.summaries import quantile_bins
 from clinrank.methods.univariate.chi2 import Chi2Options
 from clinrank.stats.significance import log_p_chi2, log_p_f
+from testbed.samples import classes_of, continuous_of, mixed_sample, table_of
 from tests.reference import DATASETS, entries, rank_entry, values_of
-from tests.samples import classes_of, continuous_of, mixed_sample, table_of
 
 R_DATASETS = ["biopsy", "melanoma", "pima_te", "spam7"]
 WEKA_DATASETS = [

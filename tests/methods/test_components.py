@@ -8,9 +8,9 @@ from clinrank.core.table import Column, Table
 from clinrank.methods import RANKERS
 from clinrank.methods.components.eigenvectors import ComponentOptions
 from clinrank.methods.components.factor_analysis import FactorOptions
+from testbed.samples import table_of
 from tests.methods.linear_models import blocks_of, correlated, standardised
 from tests.reference import rank_entry, values_of
-from tests.samples import table_of
 from tests.support import reference
 
 pca, factor_analysis = RANKERS["pca"].score, RANKERS["factor_analysis"].score

@@ -12,8 +12,8 @@ from clinrank.core.errors import InputError
 from clinrank.core.limits import Limits
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
+from testbed.samples import outcome_from, table_of
 from tests.methods.linear_models import correlated
-from tests.samples import outcome_from, table_of
 
 ADJUSTING = [
     (name, target)

@@ -15,9 +15,9 @@ from clinrank.core.outcome import Target
 from clinrank.core.table import Column, Kind, Table
 from clinrank.methods import RANKERS
 from clinrank.methods.linear.predictors import targets
+from testbed.samples import continuous_of, mixed_sample, outcome_from, table_of
 from tests.methods.degenerate import degenerate
 from tests.reference import values_of
-from tests.samples import continuous_of, mixed_sample, outcome_from, table_of
 from tests.support import CASES
 
 SEEDS = [*range(48), 10067]

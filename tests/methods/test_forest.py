@@ -8,9 +8,9 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from clinrank.core import progress
 from clinrank.methods import RANKERS
 from clinrank.methods.forest.forest import ForestOptions
+from testbed.samples import classes_of, outcome_from, table_of
 from tests.methods.linear_models import FORMS, correlated
 from tests.reference import rank_entry, values_of
-from tests.samples import classes_of, outcome_from, table_of
 from tests.support import reference
 
 forest, boruta = RANKERS["forest"].score, RANKERS["boruta"].score

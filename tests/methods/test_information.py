@@ -12,7 +12,7 @@ from clinrank.methods.information.info_gain import GainOptions
 from clinrank.methods.information.joint import BinnedOptions
 from clinrank.methods.information.mdl import mdl_codes
 from clinrank.methods.information.mrmr import MrmrOptions
-from tests.samples import classes_of, mixed_sample, table_of
+from testbed.samples import classes_of, mixed_sample, table_of
 
 NAMES = [
     *("info_gain", "gain_ratio", "symmetrical_uncertainty", "cfs", "mrmr", "jmi", "cmim"),

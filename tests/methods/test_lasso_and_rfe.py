@@ -10,6 +10,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
 from clinrank.methods.linear.lasso import LassoOptions
+from testbed.samples import classes_of, outcome_from, table_of
 from tests.methods.linear_models import (
     FORMS,
     adjusted_for_first,
@@ -17,7 +18,6 @@ from tests.methods.linear_models import (
     correlated,
     standardised,
 )
-from tests.samples import classes_of, outcome_from, table_of
 
 lasso, rfe = RANKERS["lasso"].score, RANKERS["rfe"].score
 

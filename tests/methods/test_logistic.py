@@ -11,6 +11,7 @@ from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
 from clinrank.methods.terms import design
 from clinrank.stats import glm
+from testbed.samples import classes_of, table_of
 from tests.methods.linear_models import (
     FORMS,
     adjusted_for_first,
@@ -19,7 +20,6 @@ from tests.methods.linear_models import (
     standardised,
 )
 from tests.reference import rank_entry, values_of
-from tests.samples import classes_of, table_of
 from tests.support import reference
 
 score = RANKERS["logistic"].score

@@ -10,7 +10,7 @@ from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
 from clinrank.methods.information.mutual_info import MutualInfoOptions
 from clinrank.methods.information.spacing_mutual_info import SpacingOptions
-from tests.samples import classes_of, continuous_of, mixed_sample, outcome_from, table_of
+from testbed.samples import classes_of, continuous_of, mixed_sample, outcome_from, table_of
 
 neighbours, spacing = RANKERS["mutual_info"].score, RANKERS["spacing_mutual_info"].score
 

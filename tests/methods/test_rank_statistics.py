@@ -13,7 +13,7 @@ from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
 from clinrank.methods.information.sorting import order_of
 from clinrank.stats.ranks import midranks
-from tests.samples import classes_of, mixed_sample, table_of
+from testbed.samples import classes_of, mixed_sample, table_of
 
 auc, spearman = RANKERS["auc"].score, RANKERS["spearman"].score
 

@@ -8,7 +8,7 @@ from clinrank.core import progress
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
 from clinrank.methods.relieff.relieff import ReliefOptions
-from tests.samples import classes_of, continuous_of, mixed_sample, table_of
+from testbed.samples import classes_of, continuous_of, mixed_sample, table_of
 
 score = RANKERS["relieff"].score
 

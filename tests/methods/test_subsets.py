@@ -8,9 +8,9 @@ from clinrank.core.errors import LimitError
 from clinrank.core.limits import Limits
 from clinrank.core.outcome import Target
 from clinrank.methods import RANKERS
+from testbed.samples import continuous_of, table_of
 from tests.methods.linear_models import FORMS, adjusted_for_first, blocks_of, correlated
 from tests.reference import rank_entry
-from tests.samples import continuous_of, table_of
 from tests.support import reference
 
 SEARCHES = {"best_subset": "exhaustive", "forward": "forward", "backward": "backward"}

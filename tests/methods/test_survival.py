@@ -13,7 +13,7 @@ from clinrank.methods.univariate.concordance import concordance
 from clinrank.methods.univariate.cox import cox
 from clinrank.stats import glm
 from clinrank.stats.cox import Cox
-from tests.samples import mixed_sample, survival_of, table_of
+from testbed.samples import mixed_sample, survival_of, table_of
 from tests.support import CASES
 
 

@@ -14,7 +14,7 @@ from clinrank.models.encoder import Encoder
 from clinrank.models.fitted import FittedModel
 from clinrank.models.stored import StoredModel
 from clinrank.models.tasks import task_of
-from tests.samples import classes_of, mixed_sample, outcome_from, table_of
+from testbed.samples import classes_of, mixed_sample, outcome_from, table_of
 
 STORABLE = [
     (target, learner.name)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import clinrank
 from clinrank.methods.scores import Scores
 from clinrank.selection.cutoffs.registry import Candidates, parse_cutoff
-from tests.samples import classes_of, table_of
+from testbed.samples import classes_of, table_of
 from tests.support import CASES
 
 

@@ -14,7 +14,7 @@ from clinrank.core.outcome import Target
 from clinrank.core.table import Column, Table
 from clinrank.methods.auto import auto
 from clinrank.selection.effects.describing import describe
-from tests.samples import classes_of, outcome_from, survival_of, table_of
+from testbed.samples import classes_of, outcome_from, survival_of, table_of
 from tests.support import CASES
 
 ROWS = 1500

@@ -11,7 +11,7 @@ from clinrank.core import threads
 from clinrank.core.errors import LimitError
 from clinrank.core.table import Column, Table
 from clinrank.selection.panel.fitting import FittedPanel
-from tests.samples import classes_of
+from testbed.samples import classes_of
 from tests.support import CASES
 
 QUICK = {"bootstraps": 0, "describe": 0}

@@ -8,8 +8,8 @@ from scipy import stats
 import clinrank
 from clinrank.core import progress
 from clinrank.selection.stability import half_samples, nogueira_index
+from testbed.samples import classes_of, table_of
 from tests.reference import values_of
-from tests.samples import classes_of, table_of
 from tests.support import CASES
 
 BASE = CASES / "base.csv"

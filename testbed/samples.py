@@ -1,4 +1,4 @@
-"""Tables and outcomes, built directly from arrays, for the benchmarks of the methods."""
+"""Seeded tables and outcomes, built directly, for tests and benchmarks of the methods."""
 
 import numpy as np
 
@@ -42,3 +42,17 @@ def outcome_from(signal, target, rng):
         return survival_of(time <= censored, np.minimum(time, censored).round(2) + 0.01)
     shares = [0.6] if target is Target.BINARY else [0.4, 0.75]
     return classes_of(np.digitize(latent, np.quantile(latent, shares)))
+
+
+def mixed_sample(target=Target.BINARY, rows=200, seed=0):
+    """Eight columns with ties, missing values and categories. The first is by far the strongest."""
+    rng = np.random.default_rng(seed)
+    matrix = rng.normal(size=(rows, 8))
+    matrix[:, 1] = (matrix[:, 1] * 2).round()
+    matrix[:, 2] = rng.integers(0, 3, rows)
+    matrix[:, 3] = rng.integers(0, 2, rows)
+    matrix[:, 4] = rng.random(rows) < 0.2
+    signal = 3 * matrix[:, 0] + 0.4 * matrix[:, 1] + 1.2 * (matrix[:, 2] == 1)
+    for position in (1, 2, 5):
+        matrix[rng.random(rows) < 0.1, position] = np.nan
+    return table_of(matrix, {2: 3, 3: 2}), outcome_from(signal, target, rng)
