@@ -40,13 +40,14 @@ def test_an_installed_service_migrates_and_ranks(source, tmp_path, monkeypatch):
         assert "creatinine" in client.get(f"/jobs/{job['id']}/report").text
 
 
-def test_the_lowest_declared_versions_rank_the_example(tmp_path):
+def test_the_lowest_declared_versions_rank_the_example(tmp_path, monkeypatch):
     require(os.environ.get("CI") and UV.exists(), "downloads packages, so it runs only in CI")
     venv = tmp_path / "venv"
     uv("venv", "--python", sys.executable, venv)
     uv("pip", "install", "--python", venv, "--resolution", "lowest-direct", "-e", ROOT)
     table = ROOT / "examples" / "readmissions.csv"
-    with Deployment(tmp_path / "lowest", unruly=False, program=venv / "bin" / "clinrank") as lowest:
+    monkeypatch.setattr("tests.deployments.CLINRANK", str(venv / "bin" / "clinrank"))
+    with Deployment(tmp_path / "lowest", unruly=False) as lowest:
         client = lowest.api().client
         job = client.run("rank", table.read_bytes(), methods=["auto"])
         assert job["result"]["selected"][0] == "creatinine"

@@ -44,7 +44,7 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 env=environment,
-                start_new_session=True,  # Ctrl-C is for the parent
+                process_group=0,  # Ctrl-C is for the parent
             )
         self._watched = psutil.Process(self._process.pid)
         self.send((store.settings, store.installation))
@@ -78,7 +78,8 @@ class Child:
 
 
 def become_expendable() -> None:
-    """Have this process killed first when memory runs out, and dump no patient data in a core."""
+    """Yield the cores to the API, go first when memory runs out, and dump no patient data."""
+    os.nice(5)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the parent decides what a shutdown means
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(OSError):

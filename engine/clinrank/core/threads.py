@@ -113,8 +113,20 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _limit_blas(undo: ExitStack) -> None:
+    # threadpoolctl lets only the thread that set a limit lift it, so one thread does both.
+    limited = ExitStack()
+    _blas_keeper().submit(lambda: limited.enter_context(_blas().limit(limits=1))).result()
+    undo.callback(lambda: _blas_keeper().submit(limited.close).result())
+
+
+@cache
+def _blas_keeper() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "clinrank-blas")
+
+
 # BLAS on one thread, for work on this pool and for thin matrices, which its own threads slow.
-serial_blas = ProcessSetting(lambda undo: undo.enter_context(_blas().limit(limits=1)))
+serial_blas = ProcessSetting(_limit_blas)
 
 
 def _collect(answers: Iterable[Answer], total: int, report: bool) -> list[Answer]:
@@ -132,4 +144,6 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+    # Threads do not survive a fork.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_blas_keeper.cache_clear)
