@@ -5665,8 +5665,7 @@ components:
           title: Features
         gaps:
           title: Gaps
-          description: Whether it scores each column's own rows, fills missing values, or has its own
-            rule for them.
+          description: Whether it skips missing values, fills them, or has its own rule for them.
           $ref: '#/components/schemas/MethodEntryGaps'
         adjusts:
           type: boolean

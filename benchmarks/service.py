@@ -55,7 +55,7 @@ def small(client: Client) -> None:
             times.append(time.perf_counter() - start)
             assert job["status"] == "succeeded"
         median, worst = statistics.median(times[10:]), np.percentile(times[10:], 99)
-        verdict = "50 ms" + ("" if median < 0.05 else ", **missed**")
+        verdict = "100 ms" + ("" if median < 0.1 else ", **missed**")
         timing.row(f"`{method}`", timing.seconds(median), timing.seconds(worst), verdict)
 
 

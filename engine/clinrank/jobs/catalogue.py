@@ -17,7 +17,7 @@ class MethodEntry(Result):
     targets: list[Target]
     features: list[Kind]
     gaps: Gaps
-    """Whether it scores each column's own rows, fills missing values, or has its own rule for them."""
+    """Whether it skips missing values, fills them, or has its own rule for them."""
     adjusts: bool
     """Whether it takes `adjust_for`, `strata` and `entry`."""
     cannot_stratify: list[Target]
