@@ -16,7 +16,9 @@ from clinrank.core.warnings import counted, listed
 from clinrank.evaluation import EvaluateResult
 from clinrank.screening import drift
 from clinrank.screening.summary import ColumnSummary
-from clinrank.selection.result import Effect, Feature, RankResult
+from clinrank.selection.effects.result import Effect
+from clinrank.selection.feature import Feature
+from clinrank.selection.result import RankResult
 
 _ERROR_RATE = 0.05
 _Z_95 = 1.959964

@@ -20,11 +20,12 @@ from clinrank.selection.consensus import agreement
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.effects.describing import describe
 from clinrank.selection.effects.result import CorrelationMap
+from clinrank.selection.feature import Feature, FeatureStability, Score
 from clinrank.selection.fitting import Ranking, rank_by_spec, require_suitable
 from clinrank.selection.panel.describing import add_roles, panel_result
 from clinrank.selection.panel.fitting import FittedPanel
 from clinrank.selection.panel.result import Panel
-from clinrank.selection.result import Feature, FeatureStability, RankResult, Score, Stability
+from clinrank.selection.result import RankResult, Stability
 from clinrank.selection.selection import Selection
 from clinrank.selection.spec import RankSpec
 from clinrank.selection.stability import Resampled, resample

@@ -7,7 +7,7 @@ from clinrank.core.outcome import Task
 from clinrank.core.table import Kind
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
 from clinrank.selection.effects.result import Effect, ShapeBin
-from clinrank.selection.result import Feature
+from clinrank.selection.feature import Feature
 from clinrank_service.report.figures import clipped, listed, number, percent, ratio, spoken
 
 _DIRECTIONS = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clinrank.selection.effects.result import LevelCount, OutcomeGroup
-from clinrank.selection.result import Feature
+from clinrank.selection.feature import Feature
 from clinrank_service.report.figures import NO_VALUE, clipped, percent
 
 _MOST_LEVELS = 12

@@ -13,7 +13,8 @@ from clinrank.jobs.compare import Comparison
 from clinrank.jobs.predict import PredictResult
 from clinrank.loading.profile import ProfileResult
 from clinrank.selection.cutoffs.by_score import FALSE_DISCOVERY_RATE
-from clinrank.selection.result import Feature, RankResult
+from clinrank.selection.feature import Feature
+from clinrank.selection.result import RankResult
 from clinrank.selection.transforming import TransformResult
 from clinrank_service.report.feature_words import q_value
 from clinrank_service.report.figures import (

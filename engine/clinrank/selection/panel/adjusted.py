@@ -8,9 +8,9 @@ import numpy as np
 from clinrank.core.arrays import Floats
 from clinrank.core.privacy import MIN_PATIENTS
 from clinrank.selection.effects.result import Effect, Measure
+from clinrank.selection.feature import Feature
 from clinrank.selection.panel.functions import ColumnFunctions
 from clinrank.selection.panel.regression import Factor, Regression
-from clinrank.selection.result import Feature
 from clinrank.stats import glm
 from clinrank.stats.significance import Z_95
 

@@ -5,12 +5,12 @@ import numpy as np
 from clinrank.core.arrays import Bools
 from clinrank.core.warnings import listed
 from clinrank.models.tasks import TASKS
+from clinrank.selection.feature import Feature
 from clinrank.selection.panel.adjusted import adjusted_effects
 from clinrank.selection.panel.fitting import FittedPanel
 from clinrank.selection.panel.model import PanelModel
 from clinrank.selection.panel.regression import Regression
 from clinrank.selection.panel.result import Panel, PanelCurvePoint
-from clinrank.selection.result import Feature
 
 _METRIC_IN_WORDS = {"roc_auc": "AUC", "r2": "R²", "concordance": "concordance"}
 # The panel predicts "as well as" all columns if its score is no more than this below theirs.

@@ -5,8 +5,6 @@ from typing import Literal
 from clinrank.core.schema import Result
 from clinrank.selection.panel.model import PanelModel
 
-Role = Literal["core", "support", "stand_in", "redundant", "unrelated"]
-
 
 class PanelCurvePoint(Result):
     size: int
