@@ -40,9 +40,10 @@ def test_a_ranking_opens_with_its_answer():
     assert f"These {len(result.selected)} of 9 columns predict as well as all" in found["answer"]
     assert "readmit_30d = Yes, occurs in 183 of 600 rows" in found["answer"]
     assert (
-        f"{rates['Yes']:.0%} where it is Yes, and {rates['No']:.0%} where it is No"
+        f"{rates['Yes']:.0%} where heart_failure is Yes, and {rates['No']:.0%} where heart_failure is No"
         in found["answer"]
     )
+    assert "missing" not in found["panel"]
     adjusted = result.features[0].adjusted_effect
     assert f"Odds ratio {adjusted.value:.2f} ({adjusted.ci_low:.2f} to" in found["panel"]
     counts = pd.crosstab(table.heart_failure, table.readmit_30d).loc["Yes"]
@@ -75,9 +76,9 @@ def test_each_shape_is_told_as_it_is():
     rising = np.array([0, 4, 2, 1, 3, 5])[dose]
     table = pd.DataFrame({"dose": dose, "up": rising, "down": 6 - rising, "readmit_30d": event})
     told = sections("rank", table, cutoff="all")[1]["answer"]
-    assert "is 60% where it is 1, 10% where it is 3, and 70% where it is 5" in told
-    assert "rises from 10% where it is 1, to 70% where it is 5" in told
-    assert "falls from 70% where it is 1, to 10% where it is 5" in told
+    assert "is 60% where dose is 1, 10% where dose is 3, and 70% where dose is 5" in told
+    assert "rises from 10% where up is 1, to 70% where up is 5" in told
+    assert "falls from 70% where down is 1, to 10% where down is 5" in told
 
 
 def test_no_direction_stands_beside_a_test_that_finds_nothing():

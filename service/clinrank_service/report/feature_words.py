@@ -95,7 +95,7 @@ def finding(feature: Feature, target: TargetSummary) -> str:
         return ""
 
     def at(part: ShapeBin) -> str:
-        return f"{level(part, feature, target)} where it is {clipped(part.label)}"
+        return f"{level(part, feature, target)} where {clipped(feature.name, 40)} is {clipped(part.label)}"
 
     subject = f"The {quantity(feature, target)}"
     needed_for = feature.adjusted_effect.contrast if feature.adjusted_effect else ""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from clinrank.selection.feature import Feature
 from clinrank.selection.panel.model import Contribution, PanelModel
 from clinrank.selection.panel.result import Panel
 from clinrank_service.report import words
@@ -29,6 +30,7 @@ class Fitted(NamedTuple):
 
     parts: list[Contribution]
     model: PanelModel
+    has_missing: bool
 
     @property
     def scale(self) -> str:
@@ -48,14 +50,15 @@ class Fitted(NamedTuple):
         values = [(one.level, one.value) for one in part.levels if len(part.levels) > 2]
         values = sorted(values, key=lambda pair: -abs(pair[1]))[:_MOST_LEVELS]
         values += [(f"{one.low:g} to {one.high:g}", one.value) for one in part.ranges]
-        values += [("missing", part.missing)] if abs(part.missing) > 0.1 else []
+        values += [("missing", part.missing)] if self.has_missing and part.missing else []
         shown = number if self.model.link == "identity" else lambda value: ratio(np.exp(value))
         return [(label, shown(value)) for label, value in values]
 
 
-def fitted(model: PanelModel, name: str) -> Fitted | None:
-    parts = [one for score in model.scores for one in score.contributions if one.column == name]
-    return Fitted(parts[: len(SERIES)], model) if parts else None
+def fitted(model: PanelModel, feature: Feature) -> Fitted | None:
+    every = (part for score in model.scores for part in score.contributions)
+    parts = [part for part in every if part.column == feature.name]
+    return Fitted(parts[: len(SERIES)], model, feature.missing > 0) if parts else None
 
 
 def partners(model: PanelModel, name: str) -> list[str]:
