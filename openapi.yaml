@@ -7,7 +7,7 @@ info:
     only those columns. Submit a job, then poll it or send `Prefer: wait=30`.
 
     '
-  version: 0.1.0
+  version: 0.2.0
 paths:
   /rank:
     post:

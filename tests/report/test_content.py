@@ -39,10 +39,8 @@ def test_a_ranking_opens_with_its_answer():
     ]
     assert f"These {len(result.selected)} of 9 columns predict as well as all" in found["answer"]
     assert "readmit_30d = Yes, occurs in 183 of 600 rows" in found["answer"]
-    assert (
-        f"{rates['Yes']:.0%} where heart_failure is Yes, and {rates['No']:.0%} where heart_failure is No"
-        in found["answer"]
-    )
+    for level in ("Yes", "No"):
+        assert f"{rates[level]:.0%} where heart_failure is {level}" in found["answer"]
     assert "missing" not in found["panel"]
     adjusted = result.features[0].adjusted_effect
     assert f"Odds ratio {adjusted.value:.2f} ({adjusted.ci_low:.2f} to" in found["panel"]

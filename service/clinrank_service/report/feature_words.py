@@ -95,7 +95,8 @@ def finding(feature: Feature, target: TargetSummary) -> str:
         return ""
 
     def at(part: ShapeBin) -> str:
-        return f"{level(part, feature, target)} where {clipped(feature.name, 40)} is {clipped(part.label)}"
+        where = f"{clipped(feature.name, 40)} is {clipped(part.label)}"
+        return f"{level(part, feature, target)} where {where}"
 
     subject = f"The {quantity(feature, target)}"
     needed_for = feature.adjusted_effect.contrast if feature.adjusted_effect else ""
