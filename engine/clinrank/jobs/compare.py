@@ -19,9 +19,9 @@ from clinrank.screening.summary import ColumnSummary
 from clinrank.selection.effects.result import Effect
 from clinrank.selection.feature import Feature
 from clinrank.selection.result import RankResult
+from clinrank.stats.significance import Z_95
 
 _ERROR_RATE = 0.05
-_Z_95 = 1.959964
 # An effect's step is a round number near its column's spread, so it jumps this far with a unit.
 _RESCALED_STEP = 10
 # Whether a column is set aside for these reasons can turn on one patient.
@@ -223,7 +223,7 @@ def _effect_change(
         figures = effect.value, effect.ci_low, effect.ci_high
         value, low, high = (math.log(max(x, 1e-300)) if ratio else x for x in figures)
         steps = now.step / effect.step if now.step and effect.step else 1
-        return value * steps, max(high - value, value - low) * steps / _Z_95
+        return value * steps, max(high - value, value - low) * steps / Z_95
 
     (after, after_error), (before, before_error) = on_one_scale(now), on_one_scale(then)
     error = math.hypot(after_error, before_error)
